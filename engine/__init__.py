@@ -1,0 +1,1 @@
+"""Files to cohorts to counts to augmented batches. Nothing here imports JAX."""

@@ -1,0 +1,1 @@
+"""Subsampling and counting SNVs."""

@@ -1,0 +1,125 @@
+"""Uniform random subsets of exact size, as bit masks, from a counter-based generator.
+
+All integers are uint64: Numba turns a mix of signed and unsigned into floats, and checks signed
+indices for wrapping.
+"""
+
+import numpy as np
+from numba import uint64 as u64
+
+from oncorigin.engine.intrinsics import multiply_wide, popcount, prefetch, store_eight
+from oncorigin.engine.jit import step
+
+# The increment and mask of Wang Yi's wyrand, whose output is a function of a counter alone.
+TICK = np.uint64(0xA0761D6478BD642F)
+_FLIP = np.uint64(0xE7037ED1A0B428DB)
+ONE = np.uint64(1)
+
+# For each byte, the places of its set bits, padded to eight.
+_SET_BITS = np.array(
+    [([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)], np.uint32
+).ravel()
+
+
+@step
+def absorb(key: int, value: int) -> int:
+    """Mix `value` into `key` with the SplitMix64 finaliser."""
+    word = (u64(key) ^ u64(value)) + u64(0x9E3779B97F4A7C15)
+    word = (word ^ (word >> u64(30))) * u64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> u64(27))) * u64(0x94D049BB133111EB)
+    return word ^ (word >> u64(31))
+
+
+@step
+def random_word(counter: int) -> int:
+    high, low = multiply_wide(counter, counter ^ _FLIP)
+    return high ^ low
+
+
+@step
+def random_below(counter: int, bound: int) -> int:
+    """A uniform integer under `bound`, with a bias of at most bound / 2**64."""
+    return multiply_wide(random_word(counter), bound)[0]
+
+
+@step
+def pick_few(mask: np.ndarray, picks: np.ndarray, n: int, k: int, counter: int, soon: np.ndarray) -> None:
+    """Set `k` of the first `n` bits one by one, list them in `picks`, and prefetch them in `soon`."""
+    mask[:] = 0
+    found = u64(0)
+    while found < k:
+        counter += TICK
+        index = random_below(counter, n)
+        word, bit = mask[index >> u64(6)], ONE << (index & u64(63))
+        if not word & bit:
+            mask[index >> u64(6)] = word | bit
+            picks[found] = index
+            prefetch(soon, index)
+            found += ONE
+
+
+@step
+def pick_many(mask: np.ndarray, n: int, k: int, counter: int) -> None:
+    """Set `k` of the first `n` bits, for k <= n / 2.
+
+    Each bit is first set independently with a chance near k / n, which makes all subsets of one size
+    equally likely. Uniform additions or removals keep that true while they reach the exact size.
+    """
+    words = u64(len(mask))
+    sixty_fourths = min(((k + ONE) << u64(6)) // n, u64(32))
+    mask[:] = 0
+    # From the lowest binary digit up, OR with a random word takes a chance p to (1 + p) / 2, AND to p / 2.
+    for digit in range(6):
+        if sixty_fourths >> u64(digit) & ONE:
+            for word in range(words):
+                counter += TICK
+                mask[word] |= random_word(counter)
+        elif sixty_fourths & ((ONE << u64(digit)) - ONE):
+            for word in range(words):
+                counter += TICK
+                mask[word] &= random_word(counter)
+    clear_tail(mask, n)
+    size = u64(0)
+    for word in range(words):
+        size += popcount(mask[word])
+    wanted = u64(size < k)
+    missing = k - size if wanted else size - k
+    while missing:
+        counter += TICK
+        index = random_below(counter, n)
+        flip = (mask[index >> u64(6)] >> (index & u64(63)) & ONE) ^ wanted
+        mask[index >> u64(6)] ^= flip << (index & u64(63))
+        missing -= flip
+
+
+@step
+def clear_tail(mask: np.ndarray, n: int) -> None:
+    """Clear the bits from `n` on. A mask has n // 64 + 1 words."""
+    mask[n >> u64(6)] &= (ONE << (n & u64(63))) - ONE
+
+
+@step
+def invert(mask: np.ndarray, n: int) -> None:
+    for word in range(u64(len(mask))):
+        mask[word] = ~mask[word]
+    clear_tail(mask, n)
+
+
+@step
+def list_bits(mask: np.ndarray, first: int, last: int, picks: np.ndarray) -> int:
+    """List the set bits of words `first` to `last` without a branch on the data; return how many."""
+    found = u64(0)
+    for word in range(first, last):
+        bits = mask[word]
+        for shift in range(0, 64, 8):
+            byte = bits >> u64(shift) & u64(255)
+            store_eight(picks, found, _SET_BITS, byte << u64(3), (word << u64(6)) + u64(shift))
+            found += popcount(byte)
+    return found
+
+
+@step
+def rank(mask: np.ndarray, before: np.ndarray, index: int) -> int:
+    """The number of set bits below `index`, given the running totals of whole words."""
+    word = u64(index) >> u64(6)
+    return before[word] + popcount(mask[word] & ((ONE << (u64(index) & u64(63))) - ONE))

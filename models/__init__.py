@@ -1,0 +1,1 @@
+"""Networks, training, tuning, metrics and attribution."""

@@ -1,0 +1,57 @@
+"""Tells which tissue a cancer came from, by its somatic mutations or DNA methylation. For research only."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from oncorigin.workflows.demo import demo as demo
+    from oncorigin.engine.cohort import Cohort as Cohort
+    from oncorigin.engine.errors import InputError as InputError
+    from oncorigin.engine.export import write_augmented as write_augmented
+    from oncorigin.engine.export import write_features as write_features
+    from oncorigin.engine.fetch import fetch as fetch
+    from oncorigin.engine.ingest import ingest as ingest
+    from oncorigin.engine.regions import recount as recount
+    from oncorigin.engine.sampling.stream import Batch as Batch
+    from oncorigin.models.model import Model as Model
+    from oncorigin.models.search import tune as tune
+    from oncorigin.models.train import train as train
+    from oncorigin.workflows.evaluate import evaluate as evaluate
+    from oncorigin.workflows.explain import explain as explain
+    from oncorigin.workflows.info import info as info
+    from oncorigin.workflows.predict import predict as predict
+    from oncorigin.workflows.study import study as study
+
+__version__ = "0.1.0"
+
+# Names are imported on first use, so that `--help` loads no Numba and ingest no JAX.
+_HOMES = {
+    "Batch": "engine.sampling.stream",
+    "Cohort": "engine.cohort",
+    "InputError": "engine.errors",
+    "Model": "models.model",
+    "demo": "workflows.demo",
+    "evaluate": "workflows.evaluate",
+    "explain": "workflows.explain",
+    "fetch": "engine.fetch",
+    "info": "workflows.info",
+    "ingest": "engine.ingest",
+    "predict": "workflows.predict",
+    "recount": "engine.regions",
+    "study": "workflows.study",
+    "train": "models.train",
+    "tune": "models.search",
+    "write_augmented": "engine.export",
+    "write_features": "engine.export",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'oncorigin' has no attribute {name!r}")
+    return getattr(import_module(f"oncorigin.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
