@@ -1,0 +1,1 @@
+"""Reading somatic mutation calls."""

@@ -1,0 +1,224 @@
+"""VCF and BCF: the header, the choice of the tumour's column, and the records."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+
+from oncorigin.engine.calls.rules import NOT_CARRIED, USED, Records, Spans, passes
+from oncorigin.engine.calls.source import ReadOptions, Source
+from oncorigin.engine.naming import UNNAMED
+from oncorigin.engine.calls.vcf_fields import find_format_keys, read_info, read_sample
+from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.files import InputFile, decode
+from oncorigin.engine.genome import builds_named_in, chromosome_code
+from oncorigin.engine.tables import CODED, Dialect, RowError
+
+_CHROM, _POS, _ID, _REF, _ALT, _QUAL, _FILTER, _INFO, _FORMAT, _SAMPLES = range(10)
+_COLUMNS = re.compile(rb"^#CHROM[ \t]+POS[ \t]+ID[ \t]+REF[ \t]+ALT\b.*\n?", re.MULTILINE | re.IGNORECASE)
+_CONTIG = re.compile(rb"##contig=<ID=([^,>]{1,14}),(.*)>")
+_BUILD_LINE = re.compile(rb"\n##(?:reference|assembly|genome|build|ref_?genome)\w*=(.*)", re.IGNORECASE)
+_TAG = re.compile(
+    rb"\n##(?:(tumou?r|normal)(?:_?sample)?(?:_?name)?=\"?(?:Sample=)?([^\r\n,\"]+)"
+    rb"|PEDIGREE=<(Derived)=([^,>]+))",
+    re.IGNORECASE,
+)
+_TUMOUR = re.compile(r"tumou?r|^TCGA-\w\w-\w{4}-0\d|(?<![a-z])(?:cfdna|ctdna|plasma)(?![a-z])", re.IGNORECASE)
+_NORMAL = re.compile(r"normal|germline|^TCGA-\w\w-\w{4}-1\d", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class VcfReader:
+    separator: str
+    width: int
+    chosen: tuple[int, ...]  # sample columns
+    cohort: bool  # whether a sample must carry a record for it to count
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        fields = [_POS, _REF, _ALT, _INFO, *([_FORMAT, *self.chosen] if self.chosen else [])]
+        columns = [(_CHROM, CODED), (_FILTER, CODED), *((field, pa.binary()) for field in fields)]
+        present = tuple(column for column in columns if column[0] < self.width)
+        return Dialect(self.separator, self.width, present, self.width, quoted=False)
+
+    def read(self, blocks: Sequence[bytes], samples: Sequence[Sequence[str]]) -> Records:
+        columns = self.dialect.parse(b"".join(blocks))
+        rows = len(columns[_POS])
+        lines = [block.count(b"\n") for block in blocks[:-1]]
+        file = np.repeat(np.arange(len(blocks), dtype=np.int32), [*lines, rows - sum(lines)])
+        reason, context = np.zeros(rows, np.uint8), None
+        if _INFO in columns:
+            info = Spans.of(columns[_INFO])
+            context = Spans(np.zeros(rows, np.int32), np.zeros(rows, np.int32), info.data)
+            read_info(info, reason, context.starts, context.stops)
+            context.starts.flags.writeable = context.stops.flags.writeable = False
+        records = Records(
+            *(columns[field] for field in (_CHROM, _POS, _REF, _ALT)),
+            filter=columns.get(_FILTER),
+            context=context if context and context.stops.any() else None,
+            file=file,
+            samples=[(at, name) for at, names in enumerate(samples) for name in names],
+            sample=file,
+            reason=reason,
+        )  # type: ignore[misc]
+        if self.chosen:
+            places = find_format_keys(Spans.of(columns[_FORMAT]))
+            calls = (read_sample(Spans.of(columns[column]), places, reason) for column in self.chosen)
+            if self.cohort:
+                _keep_carriers(records, calls)
+            else:
+                records.genotype, records.reason = next(calls)
+        return records
+
+
+def _keep_carriers(records: Records, calls: Iterator[tuple[np.ndarray, np.ndarray]]) -> None:
+    """Make one call for each sample that carries a record, and one of no sample if none does."""
+    parts, nobody = [], np.ones(len(records.file), bool)
+    for genotype, reason in calls:
+        rows = np.flatnonzero(genotype > 1)
+        parts.append((rows, genotype[rows], reason[rows]))
+        nobody[rows] = False
+    rows = np.flatnonzero(nobody)
+    parts.append((rows, np.zeros(len(rows), np.int64), np.full(len(rows), NOT_CARRIED, np.uint8)))
+    records.samples.append((0, None))
+    records.sample = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part[0]) for part in parts])
+    records.record, records.genotype, records.reason = map(np.concatenate, zip(*parts, strict=True))
+
+
+def is_vcf(file: InputFile) -> bool:
+    starts = file.head[:64].lstrip().lower().startswith(b"##fileformat=vcf")
+    return starts or file.magic.startswith(b"BCF") or bool(_COLUMNS.search(file.head))
+
+
+def _bcf_lines(file: InputFile) -> Iterator[bytes]:
+    """A BCF file as VCF text: first its header, then blocks of records."""
+    import cyvcf2
+
+    for _ in file.blocks():  # htslib can stop at damage as if the file had ended; the decompressor does not
+        pass
+    try:
+        reader = cyvcf2.VCF(file.name)
+        yield reader.raw_header.encode()
+        while block := "".join(map(str, islice(reader, 20_000))):
+            yield block.encode()
+    except Exception as error:  # cyvcf2 raises no narrower class
+        raise InputError(f"{file.name}: cut off or corrupt ({error})") from error
+
+
+def _header_and_body(file: InputFile) -> tuple[bytes, re.Match[bytes], Iterator[bytes]]:
+    if file.magic.startswith(b"BCF"):
+        blocks = _bcf_lines(file)
+        head = next(blocks)
+        match = _COLUMNS.search(head)
+        assert match
+        return head, match, blocks
+    while not (match := _COLUMNS.search(file.head, max(file.head.find(b"\n#CHROM"), 0))):
+        if not file.head.rstrip().rpartition(b"\n")[2].startswith(b"#") or not file.extend_head():
+            raise InputError(f"{file.name}: cut off or corrupt: the VCF header has no #CHROM line")
+    return file.head[: match.end()], match, file.blocks(match.end())
+
+
+@lru_cache(maxsize=16)
+def _contigs(lines: bytes) -> tuple[dict[int, int], set[str]]:
+    lengths, builds = {}, set()
+    for name, rest in _CONTIG.findall(lines):
+        if (code := chromosome_code(name.decode("latin-1"))) >= 0:
+            if length := re.search(rb"length=(\d{1,10})\b", rest):
+                lengths[code] = int(length[1])
+            if assembly := re.search(rb"assembly=\"?([^,\"]+)", rest):
+                builds |= builds_named_in(assembly[1].decode("latin-1"))
+    return lengths, builds
+
+
+def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> Source:
+    """`listed` holds the samples that the sheet gives for this file."""
+    header, columns, blocks = _header_and_body(file)
+    line = header.count(b"\n", 0, columns.start()) + 1
+    text = decode(file.name, columns[0], line).strip()
+    separator = "\t" if "\t" in text else " "
+    cells = [cell.strip() for cell in text.split("\t")] if "\t" in text else text.split()
+    names = cells[_SAMPLES:]
+    if len(set(names)) < len(names):
+        raise InputError(f"{file.name}, line {line}: two sample columns have the same name")
+    cohort = len(names) > 1 and (options.all_samples or (len(listed) > 1 and set(listed) <= set(names)))
+    if cohort:
+        chosen = names if options.all_samples else list(listed)
+    else:
+        everyone = VcfReader(separator, len(cells), tuple(range(_SAMPLES, len(cells))), cohort=True)
+        chosen = [_tumour(file, header, names, options.tumour_column, listed, everyone)] if names else []
+    place = {name: at for at, name in enumerate(names, _SAMPLES)}
+    reader = VcfReader(separator, len(cells), tuple(place[name] for name in chosen), cohort)
+    last_contig = header.find(b"\n", header.rfind(b"##contig"))
+    lengths, builds = _contigs(header[header.find(b"##contig") : last_contig])
+    for value in _BUILD_LINE.findall(b"\n" + header):
+        builds = builds | builds_named_in(value.decode("latin-1"))
+    samples = chosen or [UNNAMED]
+    return Source(file.name, file.path, reader, blocks, line + 1, samples, set(builds), lengths, not cohort)
+
+
+def _tumour(
+    file: InputFile, header: bytes, names: list[str], option: str | None, listed: Sequence[str], everyone: VcfReader
+) -> str:
+    if option is not None:
+        matches = [name for name in names if name == option] or [n for n in names if n.lower() == option.lower()]
+        if len(matches) != 1:
+            raise InputError(f"{file.name}: has no sample column {option!r}, only {name_some(names)}")
+        return matches[0]
+    if len(names) == 1:
+        return names[0]
+    tags = [((a or c).lower(), (b or d).decode("utf-8", "replace").strip()) for a, b, c, d in _TAG.findall(header)]
+    tagged = [name for name in names if any(tag != b"normal" and value == name for tag, value in tags)]
+    candidates = [name for name in names if (b"normal", name) not in tags and not _NORMAL.search(name)]
+    named = [name for name in candidates if _TUMOUR.search(name)]
+    if len(tagged) < 2:
+        for guess in (
+            tagged,
+            [name for name in candidates if name in listed],
+            [name for name in named if not re.search(r"(?<![a-z])rna", name, re.IGNORECASE)],
+            candidates,
+            _paired_with_normal(names),
+        ):
+            if len(guess) == 1:
+                return guess[0]
+        if len(carriers := _columns_with_calls(file, everyone)) == 1 and names[carriers[0]] in candidates:
+            return names[carriers[0]]
+    raise InputError(
+        f"{file.name}: cannot tell which column is the tumour among {name_some(names)}; "
+        "name it with --tumour-column, or give --all-samples if each column is a tumour"
+    )
+
+
+def _paired_with_normal(names: list[str]) -> list[str]:
+    """`P1T` beside `P1N` or `P1R` (for reference), or `T_1` beside `N_1`."""
+    if len(names) != 2:
+        return []
+    letter = re.compile(r"(?<![A-Za-z])[Tt](?![A-Za-z])")
+    return [
+        name
+        for name, other in (names, names[::-1])
+        if any(letter.sub(normal, name).lower() == other.lower() for normal in "NR")
+    ]
+
+
+def _columns_with_calls(file: InputFile, everyone: VcfReader) -> list[int]:
+    """The sample columns with a non-reference genotype in a passing record. It stops at the second."""
+    found = set[int]()
+    with InputFile(file.path) as again:
+        header, _, blocks = _header_and_body(again)
+        line = header.count(b"\n") + 1
+        for block in blocks:
+            try:
+                records = everyone.read([block], [[]])
+            except RowError as error:
+                raise InputError(f"{file.name}, line {line + error.row}: {error.cause}") from None
+            assert records.filter is not None
+            counted = passes(records.filter)[records.record] & (records.reason == USED)
+            found.update(np.unique(records.sample[counted]).tolist())
+            line += len(records.file)
+            if len(found) > 1:
+                break
+    return sorted(found)

@@ -1,0 +1,1 @@
+"""DNA methylation: reading betas, hiding probes, and selecting them."""

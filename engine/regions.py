@@ -1,0 +1,52 @@
+"""The user's choice of bins and genes."""
+
+from dataclasses import dataclass
+
+from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.files import InputFile
+from oncorigin.engine.genome import CHROMOSOMES, Genome, Region, chromosome_code, driver_genes
+from oncorigin.engine.layout import DEFAULT_BIN_SIZE, Layout
+from oncorigin.engine.output import PathLike
+from oncorigin.engine.runtime import log
+from oncorigin.engine.tables import read_rows
+
+
+@dataclass(frozen=True)
+class Counting:
+    bin_size: int = DEFAULT_BIN_SIZE
+    sex_bins: bool = False
+    genes: PathLike | None = None
+
+    def layout(self, genome: Genome, channels: int) -> Layout:
+        regions = read_bed(self.genes, genome) if self.genes else driver_genes(genome)
+        layout = Layout(genome, channels, self.bin_size, self.sex_bins, regions)
+        if self.genes and (taken := set(layout.genes) & {"sample", *layout.names[: -len(layout.genes)]}):
+            raise InputError(f"{self.genes}: {name_some(sorted(taken))} is already the name of another column")
+        return layout
+
+
+def _is_span(cells: list[str]) -> bool:
+    return len(cells) >= 3 and all(cell.isascii() and cell.isdigit() for cell in cells[1:3])
+
+
+def read_bed(path: PathLike, genome: Genome) -> tuple[Region, ...]:
+    """Regions from a BED file (0-based, end excluded). Lines of one name make one feature."""
+    with InputFile(path) as file:
+        table = read_rows(file, _is_span, "BED line: chromosome, start, end and name", headed=False)
+    regions, elsewhere = [], []
+    for at, row in enumerate(table.rows):
+        if not _is_span(row) or int(row[1]) >= int(row[2]):
+            raise table.error(at, "needs a chromosome, then a start below an end, as whole numbers")
+        code, start, end = chromosome_code(row[0]), int(row[1]) + 1, int(row[2])
+        name = row[3] if len(row) > 3 and row[3] not in ("", ".") else f"{row[0]}:{start}-{end}"
+        if code < 0:
+            elsewhere.append(name)
+        elif end > genome.lengths[code]:
+            raise table.error(at, f"ends past chromosome {CHROMOSOMES[code]} of {genome.name}: is it on another build?")
+        else:
+            regions.append(Region(name, code, start, end))
+    if not regions:
+        raise InputError(f"{path}: has no region on chromosomes 1 to 22, X or Y")
+    if elsewhere:
+        log.warning("%s: regions on other contigs are left out: %s", path, name_some(elsewhere))
+    return tuple(regions)
