@@ -123,6 +123,12 @@ class MutationCohort(Cohort):
         table = self.tables["snvs"]
         return Snvs.unpack(self.edges, *(to_numpy(table, name) for name in table.column_names))
 
+    def places_in_genes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The sample and the place (chromosome << 32 | position) of each SNV that is inside a gene."""
+        at = np.flatnonzero(to_numpy(self.tables["cells"], "cell") > self.layout.bins)
+        chromosomes, positions = (to_numpy(self.tables["snvs"], name)[at] for name in ("chromosome", "position"))
+        return np.searchsorted(self.sizes.cumsum(), at, side="right"), chromosomes.astype(np.int64) << 32 | positions
+
     def tally(self, sample: int | None = None) -> dict[str, Any]:
         """The records read, used, and dropped by reason: of one sample, or of all."""
         table, rows = self.tables["tally"], slice(None) if sample is None else sample

@@ -118,3 +118,19 @@ class Stored(Mapping[str, pa.Table]):
 
     def __len__(self) -> int:
         return len(self._mapped)
+
+
+def pack_arrays(arrays: Mapping[str, np.ndarray]) -> pa.Table:
+    """Named arrays of any shapes and types as one table."""
+    return pa.table(
+        {
+            "name": list(arrays),
+            "type": [array.dtype.str for array in arrays.values()],
+            "shape": pa.array([array.shape for array in arrays.values()], pa.list_(pa.int64())),
+            "data": pa.array([array.tobytes() for array in arrays.values()], pa.large_binary()),
+        }
+    )
+
+
+def unpack_arrays(table: pa.Table) -> dict[str, np.ndarray]:
+    return {row["name"]: np.frombuffer(row["data"], row["type"]).reshape(row["shape"]) for row in table.to_pylist()}

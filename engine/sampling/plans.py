@@ -73,15 +73,13 @@ class Fresh:
     Row i takes the next sample of group i % len(groups); each group is shuffled anew on every pass.
     """
 
-    rows = ENDLESS
-
     def __init__(
-        self, groups: Sequence[np.ndarray], rates: Sequence[float], noises: Sequence[float], seed: int
+        self, groups: Sequence[np.ndarray], rates: Sequence[float], noises: Sequence[float], seed: int, rows: int = ENDLESS
     ) -> None:
         self._samples, self._starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
         self._rates = np.array([rate_to_ppm(rate) for rate in rates])
         self._noises = np.array([noise_to_ppm(noise) for noise in noises])
-        self._seed = seed
+        self._seed, self.rows = seed, rows
         if not all(map(len, (*groups, rates, noises))):
             raise InputError("a stream needs at least one sample, one rate and one noise level")
         self.extremes = self._samples, int(self._rates.max()), int(self._noises.max())

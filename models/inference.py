@@ -1,0 +1,40 @@
+"""Running a network on rows of counts."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from oncorigin.models.layers import Network
+
+_FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
+
+
+def padded_blocks(*columns: np.ndarray, most: int) -> Iterator[tuple[int, list[np.ndarray]]]:
+    """Cut arrays into blocks of 8 or of `most` rows, since each new shape costs a compilation."""
+    rows = len(columns[0])
+    size = min(_FEW_ROWS, most) if rows <= _FEW_ROWS else most
+    for start in range(0, rows, size):
+        block = [column[start : start + size] for column in columns]
+        real = len(block[0])
+        yield real, block if real == size else [column[np.minimum(np.arange(size), real - 1)] for column in block]
+
+
+def block_rows(width: int) -> int:
+    return int(np.clip(_BLOCK_BYTES // (4 * width), 1, 512))
+
+
+@jax.jit
+def _forward(network: Network, counts: jax.Array, rate: jax.Array) -> jax.Array:
+    with jax.default_matmul_precision("highest"):  # accelerators round to TF32 or bfloat16 otherwise
+        return network.log_probabilities(network.project(network.encode(counts.astype(jnp.float32), rate)))
+
+
+def log_probabilities(network: Network, counts: np.ndarray, rate: np.ndarray, device: Any = None) -> np.ndarray:
+    """Uncalibrated, for at least one row. `rate` is 0 where it is not known."""
+    network = jax.device_put(network, device)
+    blocks = padded_blocks(counts, rate.astype(np.float32), most=block_rows(counts.shape[1]))
+    results = [(real, _forward(network, *block)) for real, block in blocks]
+    return np.concatenate([np.asarray(scores)[:real] for real, scores in results])
