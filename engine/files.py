@@ -81,6 +81,7 @@ class InputFile:
         with reading(path):
             self._stream = open_bytes(path)
         self._rest, self.ended, self._bare_returns = b"", False, False
+        self.columnar: Any = None  # the reader of a Parquet or Arrow file
         try:
             start = self._read(HEAD_BYTES)
             if start.startswith(b"PK\x03\x04"):

@@ -91,10 +91,11 @@ def ingest(
     elif first[0] == SPECTRA:
         cohort = _spectrum_cohort(recognised, sheet, notes)
     else:
-        from oncorigin.engine.methylation.assemble import ValueOptions, assemble
+        from oncorigin.engine.methylation.assemble import assemble
+        from oncorigin.engine.methylation.source import value_options
 
-        settings = ValueOptions(probes, manifest, values, min_depth, genome)
-        cohort = assemble(recognised, sheet, settings, skip, notes, output, threads)
+        settings = value_options(probes, manifest, values, min_depth, genome)
+        cohort = assemble(recognised, sheet, settings, skip, notes, output)
     for role, column in in_calls.items():
         if column and role not in cohort.sheet.column_names:
             raise InputError(f"neither the sheet nor the data has a column {column!r}")

@@ -14,7 +14,7 @@ from oncorigin.engine.files import InputFile, decode
 from oncorigin.engine.naming import has_known_suffix
 from oncorigin.engine.runtime import log, progress
 from oncorigin.engine.sheet import Sheet
-from oncorigin.engine.tables import Rows, arrow_batches, find_header, is_arrow
+from oncorigin.engine.tables import Rows, arrow_batches, arrow_columns, find_header, is_arrow
 
 CALLS, SPECTRA, METHYLATION = "mutation calls", "spectra", "methylation values"
 Recognised = tuple[str, str, Path | None, Any]  # kind, name, path, and what that kind's reader needs
@@ -97,12 +97,14 @@ def _recognise_table(data: pa.Table, options: ReadOptions, file: InputFile | Non
     name, path = (file.name, file.path) if file else ("the table", None)
     if not file and (source := table.open_table_in_memory(data, options)):
         return CALLS, name, path, source
-    labels = Rows.of(name, data.slice(0, 5).select(range(min(2, data.num_columns)))).rows
+    texts = [field.name for field in data.schema if "string" in str(field.type)][:3]
+    keys = arrow_columns(file)[1](texts) if file and texts else data.select(texts)
+    labels = Rows.of(name, keys.slice(0, 5)).rows
     if spectra.has_channels(data.column_names) or spectra.starts_with_channels(labels):
         return SPECTRA, name, path, Rows.of(name, pa.concat_tables(arrow_batches(file)) if file else data)
     from oncorigin.engine.methylation.formats import open_arrow
 
-    if values := open_arrow(name, file, data):
+    if values := open_arrow(name, file, data, keys):
         return METHYLATION, name, path, values
     raise UnknownFormatError(f"{name}: {_what_is_missing(data.column_names)}")
 
@@ -113,9 +115,7 @@ def _recognise(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> 
     if source := table.open_table(file, options):
         return CALLS, file.name, file.path, source
     if is_arrow(file):
-        pieces = arrow_batches(file, rows=100)
-        empty = next(pieces)
-        return _recognise_table(next(pieces, empty), options, file)
+        return _recognise_table(next(arrow_batches(file)), options, file)
     if spectra.is_spectrum_text(file):
         return SPECTRA, file.name, file.path, spectra.read_spectrum_rows(file)
     from oncorigin.engine.methylation.formats import open_text

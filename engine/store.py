@@ -37,6 +37,13 @@ def to_numpy(table: pa.Table, name: str) -> np.ndarray:
     return array.to_numpy()
 
 
+def read_only(array: np.ndarray) -> np.ndarray:
+    """Numba compiles apart for writable and read-only arrays; mapped ones are read-only."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def _checksum_of(manifest: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps({**manifest, "crc32": None}, sort_keys=True).encode())
 

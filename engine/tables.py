@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
@@ -14,10 +15,10 @@ import pyarrow.csv
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.files import LONGEST_LINE, InputFile, decode
+from oncorigin.engine.store import read_only
 
 MISSING = frozenset(["", ".", "na", "n/a", "nan", "null", "none", "#n/a"])
 CODED = pa.dictionary(pa.int32(), pa.binary())  # for columns with few distinct values
-LARGEST_SMALL_TABLE = 256 << 20
 _SEPARATORS = "\t,;| "
 _MOST_TITLE_LINES = 1000
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
@@ -73,23 +74,47 @@ def find_header(file: InputFile, accepts: Callable[[list[str]], object]) -> Head
     return None
 
 
-def arrow_batches(file: InputFile, columns: list[str] | None = None, rows: int = 1 << 18) -> Iterator[pa.Table]:
-    """A Parquet or Arrow file in pieces. The first piece is empty, and shows the columns."""
+@contextmanager
+def _reading_arrow(file: InputFile) -> Iterator[None]:
     try:
-        if file.magic.startswith(b"PAR1"):
-            import pyarrow.parquet as pq
-
-            parquet = pq.ParquetFile(file.path, pre_buffer=False, buffer_size=1 << 16)
-            schema, batches = parquet.schema_arrow, parquet.iter_batches(rows, columns=columns)
-        else:
-            reader = pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream
-            table = reader(pa.memory_map(file.name)).read_all()
-            table.validate(full=True)
-            schema, batches = table.schema, table.select(columns or table.column_names).to_batches(rows)
-        yield pa.Table.from_batches([], schema)
-        yield from (pa.Table.from_batches([batch]) for batch in batches)
+        yield
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file.name}: cut off or corrupt ({error})") from error
+
+
+def _open_arrow(file: InputFile) -> Any:
+    """A Parquet reader, or a mapped table. Opened once: a very wide file's footer takes seconds to read."""
+    if file.columnar is None and file.magic.startswith(b"PAR1"):
+        import pyarrow.parquet as pq
+
+        file.columnar = pq.ParquetFile(file.path, pre_buffer=False, page_checksum_verification=True)
+    elif file.columnar is None:
+        reader = pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream
+        file.columnar = reader(pa.memory_map(file.name)).read_all()
+        file.columnar.validate(full=True)
+    return file.columnar
+
+
+def arrow_batches(file: InputFile, columns: list[str] | None = None, rows: int = 1 << 18) -> Iterator[pa.Table]:
+    """A Parquet or Arrow file in pieces. The first piece is empty, and shows the columns."""
+    with _reading_arrow(file):
+        if isinstance(data := _open_arrow(file), pa.Table):
+            schema, batches = data.schema, data.select(columns or data.column_names).to_batches(rows)
+        else:
+            schema, batches = data.schema_arrow, data.iter_batches(rows, columns=columns)
+        yield pa.Table.from_batches([], schema)
+        yield from (pa.Table.from_batches([batch]) for batch in batches)
+
+
+def arrow_columns(file: InputFile) -> tuple[int, Callable[[list[str]], pa.Table]]:
+    """A Parquet or Arrow file's number of rows, and a function that reads whole columns."""
+    data = _open_arrow(file)
+
+    def read(columns: list[str]) -> pa.Table:
+        with _reading_arrow(file):
+            return data.select(columns) if isinstance(data, pa.Table) else data.read(columns)
+
+    return (len(data) if isinstance(data, pa.Table) else data.metadata.num_rows), read
 
 
 def is_arrow(file: InputFile) -> bool:
@@ -119,7 +144,7 @@ class Rows(NamedTuple):
         return cls(name, table.column_names, rows, list(range(1, len(rows) + 1)))
 
 
-def read_rows(file: InputFile, accepts: Callable[[list[str]], object], wanted: str, headed: bool = True) -> Rows:
+def read_rows(file: InputFile, accepts: Callable[[list[str]], object], wanted: str, headed: bool = True, largest: int = 256 << 20) -> Rows:
     """Read a small table whole. Without `headed`, the accepted line is also the first row."""
     if is_arrow(file):
         table = Rows.of(file.name, pa.concat_tables(arrow_batches(file)))
@@ -133,8 +158,8 @@ def read_rows(file: InputFile, accepts: Callable[[list[str]], object], wanted: s
     data = bytearray()
     for block in file.blocks(header.start):
         data += block
-        if len(data) > LARGEST_SMALL_TABLE:
-            raise InputError(f"{file.name}: is larger than the limit of {LARGEST_SMALL_TABLE >> 20} MB")
+        if len(data) > largest:
+            raise InputError(f"{file.name}: is larger than the limit of {largest >> 20} MB")
     text = io.StringIO(decode(file.name, bytes(data), header.line), newline=None)
     table = Rows(file.name, header.cells, [], [])
     width = len(header.cells)
@@ -239,10 +264,5 @@ def text_buffers(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     if column.null_count:
         column = column.fill_null("")
     _, offsets, data = column.buffers()
-    arrays = (
-        np.frombuffer(offsets or bytes(4), np.int32)[column.offset : column.offset + len(column) + 1],
-        np.frombuffer(data or b"", np.uint8),
-    )
-    for array in arrays:
-        array.flags.writeable = False  # one compiled version of each kernel
-    return arrays
+    ends = np.frombuffer(offsets or bytes(4), np.int32)[column.offset : column.offset + len(column) + 1]
+    return read_only(ends), read_only(np.frombuffer(data or b"", np.uint8))

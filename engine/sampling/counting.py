@@ -13,6 +13,7 @@ from oncorigin.engine.sampling.subsets import (
     ONE,
     TICK,
     absorb,
+    draw_key,
     invert,
     list_bits,
     pick_few,
@@ -131,7 +132,7 @@ def count_draws(
         last = min(first + _ROWS_PER_CLAIM, rows)
         for index in range(first, last):
             sample, copy, rate, noise = draws[0, index], draws[1, index], draws[2, index], draws[3, index]
-            key = absorb(absorb(absorb(absorb(0, seed), keys[sample]), rate), copy)
+            key = draw_key(seed, keys[sample], rate, copy)
             row, n = counts[index], u64(offsets[sample + 1] - offsets[sample])
             own, own_edges = cells[offsets[sample] : offsets[sample + 1]], edges[sample]
             for line in range(0, len(own_edges), 16):

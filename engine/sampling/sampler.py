@@ -8,6 +8,7 @@ from oncorigin.engine.layout import Layout
 from oncorigin.engine.sampling.counting import count_draws
 from oncorigin.engine.sampling.noise import alias_table
 from oncorigin.engine.sampling.plans import MILLION, Plan
+from oncorigin.engine.store import read_only
 
 
 class Encoded(NamedTuple):
@@ -22,13 +23,6 @@ class Encoded(NamedTuple):
     totals: np.ndarray  # full counts of the samples with more SNVs than there are features
 
 
-def _read_only(array: np.ndarray) -> np.ndarray:
-    """Numba compiles apart for writable and read-only arrays; mapped ones are read-only."""
-    view = array.view()
-    view.flags.writeable = False
-    return view
-
-
 class MutationSampler:
     def __init__(
         self, layout: Layout, encoded: Encoded, highest: np.ndarray, seed: int, noise: np.ndarray | None = None
@@ -40,12 +34,8 @@ class MutationSampler:
         if noise is not None:
             false_channels = alias_table(noise.reshape(layout.channels, -1).sum(axis=1))
             false_cells = alias_table(layout.cells.lengths) if layout.genome else false_cells
-        self._seed, self._arrays = seed, (*encoded, false_cells, false_channels)
+        self._seed, self._arrays = seed, tuple(map(read_only, (*encoded, false_cells, false_channels)))
         self._shape = layout.bins, layout.channels
-        self.__setstate__(self.__dict__)
-
-    def __setstate__(self, state: dict) -> None:
-        self.__dict__ = {**state, "_arrays": tuple(map(_read_only, state["_arrays"]))}
 
     def dtype_for(self, plan: Plan) -> np.dtype:
         samples, rate, noise = plan.extremes

@@ -31,6 +31,12 @@ def absorb(key: int, value: int) -> int:
 
 
 @step
+def draw_key(seed: int, name: int, rate: int, copy: int) -> int:
+    """All that a draw depends on."""
+    return absorb(absorb(absorb(absorb(0, seed), name), rate), copy)
+
+
+@step
 def random_word(counter: int) -> int:
     high, low = multiply_wide(counter, counter ^ _FLIP)
     return high ^ low

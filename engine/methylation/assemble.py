@@ -1,0 +1,172 @@
+"""From blocks of values to a methylation cohort, through a scratch file, so that memory stays small."""
+
+import os
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.methylation.cohort import MethylationCohort, ProbeLayout
+from oncorigin.engine.methylation.manifest import probe_name
+from oncorigin.engine.methylation.source import Block, ValueOptions
+from oncorigin.engine.naming import Found, name_samples
+from oncorigin.engine.output import PathLike
+from oncorigin.engine.sheet import Sheet
+
+MOST_PROBES = 5_000_000
+_SLACK = 0.1  # normalisation leaves some betas a little outside 0 to 1
+_IN_MEMORY = 256 << 20
+
+
+class _Piece(NamedTuple):
+    samples: np.ndarray
+    probes: np.ndarray  # -1 for a row that is not kept
+    values: np.ndarray | int  # or where they start in the scratch file
+
+
+def _to_betas(name: str, block: Block, scale: str, kept: np.ndarray) -> np.ndarray:
+    values = block.values if kept.all() else np.where(kept, block.values, np.float32(np.nan))
+    if scale != "beta" and not block.are_betas:
+        with np.errstate(over="ignore"):
+            values = values / 100 if scale == "percent" else 1 / (1 + np.exp2(-values))
+    low, high = (reduce.reduce(values, axis=None, initial=0.5) for reduce in (np.fmin, np.fmax))
+    if low < -_SLACK or high > 1 + _SLACK:
+        sample, probe = np.argwhere((values < -_SLACK) | (values > 1 + _SLACK))[0]
+        advice = "they look like M-values: convert them with --values m" if low < -_SLACK else (
+            "if they are percentages, convert them with --values percent; if M-values, with --values m"
+        )  # fmt: skip
+        raise InputError(
+            f"{name}: {block.probes[probe]} of sample {block.samples[sample]!r} is {block.values[sample, probe]:g}, "
+            f"and betas lie between 0 and 1" + f"; {advice}" * (scale == "beta")
+        )
+    return values.clip(0, 1) if low < 0 or high > 1 else values
+
+
+class _Pieces:
+    """Every block read so far. Only when all are read is the matrix's shape known."""
+
+    def __init__(self, options: ValueOptions, scratch: IO[bytes]) -> None:
+        self.options, self.scratch, self.held = options, scratch, 0
+        self.probes = {name: at for at, name in enumerate(options.probes or ())}
+        self.found: list[Found] = []
+        self.pieces: list[_Piece] = []
+        self._known: tuple[Sequence[str], np.ndarray] = ((), np.arange(0))
+
+    def _number_probes(self, names: Sequence[str]) -> np.ndarray:
+        if names != self._known[0]:  # a cohort's per-sample files repeat one list
+            if self.options.probes is None:
+                numbers = [self.probes.setdefault(name, len(self.probes)) if name else -1 for name in map(probe_name, names)]
+            else:
+                numbers = [self.probes.get(name, -1) for name in map(probe_name, names)]
+            self._known = names, np.array(numbers, np.int32)
+        if len(self.probes) > MOST_PROBES:
+            raise InputError(f"more than {MOST_PROBES:,} probes, the limit")
+        return self._known[1]
+
+    def add(self, source: str, path: Path | None, blocks: Iterable[Block]) -> None:
+        samples, pieces, highest = dict[str, int](), [], -np.inf
+        for block in blocks:
+            if len(set(block.samples)) < len(block.samples):
+                twice = next(name for name in block.samples if block.samples.count(name) > 1)
+                raise InputError(f"{source}: has sample {twice!r} twice")
+            probes = self._number_probes(block.probes)
+            rows = np.array([samples.setdefault(name, len(self.found) + len(samples)) for name in block.samples], np.int64)
+            if self.options.scale != "beta":
+                highest = max(highest, np.inf if block.are_betas else np.fmax.reduce(abs(block.values), None, initial=0))
+            values = _to_betas(source, block, self.options.scale, probes >= 0)
+            if (probes < 0).any():
+                values, probes = values[:, probes >= 0], probes[probes >= 0]
+            self.held += values.nbytes
+            pieces.append(_Piece(rows, probes, values if self.held <= _IN_MEMORY else self.scratch.tell()))
+            if self.held > _IN_MEMORY:
+                self.scratch.write(np.ascontiguousarray(values).data)
+        if not samples:
+            raise InputError(f"{source}: has no samples")
+        if 0 < highest <= 1:
+            raise InputError(f"{source}: all its values lie within 1 of zero, like betas; leave out --values")
+        seen = np.zeros(len(samples), np.int64)
+        for piece in pieces:
+            seen[piece.samples - len(self.found)] += len(piece.probes)
+        if seen.min() < seen.max():
+            raise InputError(f"{source}: has sample {list(samples)[int(seen.argmax())]!r} twice")
+        self.found += [Found(source, path, name) for name in samples]
+        self.pieces += pieces
+
+    def fill(self, betas: np.ndarray, row_of: np.ndarray, column_of: np.ndarray) -> None:
+        """Replicates of a probe, as on EPIC v2, are averaged."""
+        by_sample: list[list[tuple[_Piece, int]]] = [[] for _ in self.found]
+        for piece in self.pieces:
+            for at, sample in enumerate(piece.samples.tolist()):
+                by_sample[sample].append((piece, at))
+        self.scratch.flush()
+        previous, columns, unique = [], np.arange(0), True
+        for row, parts in zip(row_of, by_sample, strict=True):
+            if (current := [id(piece.probes) for piece, _ in parts]) != previous:
+                previous, columns = current, column_of[np.concatenate([piece.probes for piece, _ in parts])]
+                unique = np.bincount(columns).max(initial=0) <= 1
+            values = np.concatenate([self._row(piece, at) for piece, at in parts])
+            if unique:
+                line = np.full(betas.shape[1], np.nan, np.float32)
+                line[columns] = values
+            else:
+                seen = ~np.isnan(values)
+                with np.errstate(invalid="ignore"):
+                    line = np.bincount(columns[seen], values[seen], betas.shape[1]) / np.bincount(columns[seen], None, betas.shape[1])
+                line[np.isnan(line)] = np.nan  # one bit pattern, so that equal data has an equal signature
+            betas[row] = line
+
+    def _row(self, piece: _Piece, at: int) -> np.ndarray:
+        if isinstance(piece.values, np.ndarray):
+            return piece.values[at]
+        self.scratch.seek(piece.values + 4 * at * len(piece.probes))
+        return np.frombuffer(self.scratch.read(4 * len(piece.probes)), np.float32)
+
+
+def assemble(
+    recognised: Iterable[Any],
+    sheet: Sheet,
+    options: ValueOptions,
+    skip: Callable[[str, InputError], None],
+    notes: dict[str, Any],
+    output: PathLike | None,
+) -> MethylationCohort:
+    # Beside the output there is room for the cohort; the system's scratch folder may be small, or in memory.
+    folder = next(above for above in Path(output).resolve().parents if above.exists()) if output else None
+    with tempfile.TemporaryFile(dir=folder) as scratch, tempfile.TemporaryFile(dir=folder) as matrix:
+        pieces = _Pieces(options, scratch)
+        for _, source, path, blocks in recognised:
+            try:
+                pieces.add(source, path, blocks(options))
+            except InputError as error:
+                skip(source, error)
+        present = np.zeros(len(pieces.probes), bool)
+        for piece in pieces.pieces:
+            present[piece.probes] = True
+        # A model's own probes, given as a tuple, all stay: a file with none of them gets no call, not an error.
+        probes = sorted(name for name, at in pieces.probes.items() if present[at] or isinstance(options.probes, tuple))
+        if not probes or not pieces.found:
+            raise InputError(f"{name_some({one.source for one in pieces.found}) or 'the input'}: none of the wanted probes is there")
+        names = name_samples(pieces.found, sheet, can_merge=False)
+        column_of = np.full(len(pieces.probes), -1)
+        column_of[[pieces.probes[name] for name in probes]] = np.arange(len(probes))
+        shape = len(names), len(probes)
+        if 4 * shape[0] * shape[1] <= 4 * _IN_MEMORY:
+            betas = np.empty(shape, np.float32)
+        else:
+            _reserve(matrix, 4 * shape[0] * shape[1])
+            betas = np.memmap(matrix, np.float32, "r+", shape=shape)
+        row_of = {name: at for at, name in enumerate(sorted(names))}
+        pieces.fill(betas, np.array([row_of[name] for name in names]), column_of)
+    genes = tuple(options.manifest.genes.get(name, "") for name in probes) if options.manifest and options.manifest.genes else ()
+    notes.update(sheet.compare(names))
+    return MethylationCohort.from_betas(sheet.table_for(sorted(names), {}), betas, ProbeLayout(tuple(probes), genes), notes)
+
+
+def _reserve(file: IO[bytes], size: int) -> None:
+    """Claim the space now: writing to a mapped file on a full disk would kill the process."""
+    if hasattr(os, "posix_fallocate"):
+        os.posix_fallocate(file.fileno(), 0, size)
+    file.truncate(size)

@@ -1,0 +1,219 @@
+"""Methylation matrices and per-sample files, as portals, GenomeStudio and R write them."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.files import InputFile, decode
+from oncorigin.engine.methylation.manifest import probe_name
+from oncorigin.engine.methylation.sequencing import open_sequencing
+from oncorigin.engine.methylation.source import Block, Blocks
+from oncorigin.engine.naming import UNNAMED
+from oncorigin.engine.sheet import SAMPLE_NAMES
+from oncorigin.engine.tables import (
+    MISSING,
+    Dialect,
+    Header,
+    RowError,
+    arrow_columns,
+    distinct,
+    find_columns,
+    find_header,
+    plain,
+    split_rows,
+    whole,
+)
+
+DETECTED_BELOW = 0.01  # a beta with a higher detection p-value is missing
+_BLOCK_VALUES = 1 << 24
+_P_VALUE = re.compile(r"(.*?)[ ._-]*(?:detection[ ._]*p(?:[ ._-]*val(?:ue)?)?|p[ ._-]*val(?:ue)?)s?(?:\.\d+)?", re.IGNORECASE)
+_BETA = re.compile(r"(.*?)[ ._-]*(?:avg[ ._])?beta(?:[ ._]values?)?", re.IGNORECASE)
+_CONTROL_PROBE = re.compile(r"rs\d{3}|nv-|ctl_")
+_ANNOTATIONS = {"genesymbol", "gene", "chromosome", "chr", "chrom", "start", "end", "pos", "position", "mapinfo", "index"}
+_ANNOTATIONS |= {"genomiccoordinate", "strand", "ucscrefgenename", "probeid", "probeida", "probeidb"}
+
+
+def _value_columns(cells: Sequence[str], key: int) -> list[tuple[str, int, int | None]]:
+    """Each sample's name, its column of betas, and its column of detection p-values if it has one."""
+    tests = {at for at, cell in enumerate(cells) if _P_VALUE.fullmatch(cell)}
+    columns = {at: match[1] for at, cell in enumerate(cells) if at != key and (match := _BETA.fullmatch(cell))}
+    if not columns:
+        others = (at for at, cell in enumerate(cells) if at > key and cell and plain(cell) not in _ANNOTATIONS)
+        columns = {at: cells[at] for at in others if at not in tests}
+    owners = {match[1]: at for at in tests if (match := _P_VALUE.fullmatch(cells[at]))}
+    owners.pop("", None)  # a bare `Detection Pval` belongs to the column before it
+    return [(name, at, owners.get(name, at + 1 if at + 1 in tests else None)) for at, name in columns.items()]
+
+
+def _number(text: str) -> float:
+    if text.lower() in MISSING:
+        return np.nan
+    return float(text.removeprefix("<").replace(",", "."))  # `<1E-16`, and decimal commas
+
+
+def _numbers(column: pa.Array, label: str) -> np.ndarray:
+    if not pa.types.is_floating(column.type):
+        try:
+            column = column.cast(pa.float32())
+        except pa.ArrowException:
+            texts, codes = distinct(column)
+            numbers = np.empty(len(texts), np.float32)
+            for at, text in enumerate(texts):
+                try:
+                    numbers[at] = _number(text)
+                except ValueError:
+                    raise RowError(int(np.argmax(codes == at)), f"{text[:30]!r} in column {label!r} is not a number") from None
+            return numbers[codes]
+    return column.to_numpy(zero_copy_only=False)
+
+
+def _names(column: pa.Array) -> list[str]:
+    texts, codes = distinct(column)
+    return [texts[code] for code in codes.tolist()]
+
+
+def _block(table: Any, cells: Sequence[str], key: int | None, columns: Sequence[tuple[str, int, int | None]], wide: bool) -> Block:
+    """`wide` tables have a row a sample; others a row a probe."""
+    rows = len(table[columns[0][1]])
+    values = np.empty((len(columns), rows), np.float32)
+    for row, (_, at, test) in zip(values, columns, strict=True):
+        row[:] = _numbers(whole(table[at]), cells[at])
+        if test is not None:
+            row[_numbers(whole(table[test]), cells[test]) > DETECTED_BELOW] = np.nan
+    across, down = [name for name, *_ in columns], [UNNAMED] * rows if key is None else _names(whole(table[key]))
+    if not wide:
+        return Block(across, down, values)
+    filled = [at for at, name in enumerate(down) if name or not np.isnan(values[:, at]).all()]
+    return Block([down[at] for at in filled], across, values.T if len(filled) == rows else values.T[filled])
+
+
+def _is_wide(cells: Sequence[str]) -> bool:
+    return sum(bool(probe_name(cell)) for cell in cells[:50]) >= 2
+
+
+def _wide_columns(cells: Sequence[str]) -> tuple[int | None, list[tuple[str, int, int | None]]]:
+    probes = [(cell, at, None) for at, cell in enumerate(cells) if probe_name(cell)]
+    others = sorted(set(range(len(cells))) - {at for _, at, _ in probes})
+    named = find_columns([cells[at] for at in others], {"sample": (*SAMPLE_NAMES, "__index_level_0__")})
+    return (others[named.get("sample", 0)] if others else None), list(probes)
+
+
+def open_arrow(name: str, file: InputFile | None, start: pa.Table, keys: pa.Table) -> Blocks | None:
+    """`start` is the whole table, or has the columns of `file`. `keys` holds the first columns of text."""
+    cells = start.column_names
+    if wide := _is_wide(cells):
+        key, columns = _wide_columns(cells)
+    else:
+        named = (name for name in keys.column_names if any(map(probe_name, map(str, keys[name][:200].to_pylist()))))
+        key = next(map(cells.index, named), None)
+        if key is None:
+            return None
+        numeric = [cell if pa.types.is_floating(kind) or pa.types.is_integer(kind) else "" for cell, kind in zip(cells, start.schema.types, strict=True)]
+        if not (columns := _value_columns(numeric, -1)):
+            return None
+
+    def blocks(_: Any) -> Iterator[Block]:
+        for table, part in _arrow_pieces(file, start, key, columns):
+            try:
+                yield _block(table, cells, key, part, wide)
+            except RowError as error:
+                raise InputError(f"{name}: {error.cause}") from None
+
+    return blocks
+
+
+def _arrow_pieces(file: InputFile | None, start: pa.Table, key: int | None, columns: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
+    """Columnar files are read a few whole columns at a time, which bounds memory whatever their shape."""
+    cells = start.column_names
+    if len(set(cells)) < len(cells):
+        raise InputError(f"{file.name if file else 'the table'}: two columns have the same name")
+    rows, read = (start.num_rows, start.select) if file is None else arrow_columns(file)
+    size = max(_BLOCK_VALUES // max(rows, 1), 1)
+    for first in range(0, len(columns), size):
+        part = columns[first : first + size]
+        wanted = sorted({at for at in (key, *(at for _, *both in part for at in both)) if at is not None})
+        table = read([cells[at] for at in wanted])
+        pieces = (column.cast(pa.string()) if "string" in str(column.type) else column for column in table.columns)
+        yield dict(zip(wanted, pieces, strict=True)), part
+
+
+def open_text(file: InputFile) -> Blocks | None:
+    """The file's values, or None if it holds no methylation."""
+    if file.magic.startswith(b"IDAT"):
+        raise InputError(f"{file.name}: an IDAT file holds raw intensities; make betas of it first, with SeSAMe or minfi")
+    while file.head.startswith((b"!", b'"!')) and b"\n!series_matrix_table_begin" not in file.head[:-65536] and file.extend_head():
+        pass
+    while file.head.count(b"\n") < 4 and file.extend_head():
+        pass
+    if header := find_header(file, _is_wide):
+        cells, (first, *_) = header.cells, [*_rows_after(file, header.end, header.separator, 1), []]
+        cells = [""] * (len(first) == len(cells) + 1 and bool(first[-1])) + cells
+        return partial(_text_blocks, file, header._replace(cells=cells), *_wide_columns(cells), True)
+    if first_row := find_header(file, lambda cells: len(cells) > 1 and any(map(probe_name, cells[:2]))):
+        return _open_long(file, first_row)
+    if other := find_header(file, lambda cells: len(cells) > 1 and any(map(_BETA.fullmatch, cells))):
+        names = [row[0] for row in _rows_after(file, other.end, other.separator, 3)]
+        raise InputError(f"{file.name}: its probes ({name_some(names)}) are not the cg probes of a 27K, 450K or EPIC array")
+    return open_sequencing(file)
+
+
+def _rows_after(file: InputFile, start: int, separator: str, count: int) -> list[list[str]]:
+    lines = (line.decode("utf-8", "replace") for line in io.BytesIO(file.head[start:]))
+    return list(islice(filter(any, split_rows(lines, separator)), count))
+
+
+def _open_long(file: InputFile, first: Header) -> Blocks:
+    """A row a probe. The header, if any, is the last line of that width above the first probe."""
+    key, width = int(not probe_name(first.cells[0])), len(first.cells)
+    lines = decode(file.name, file.head[: first.start]).splitlines()
+    above = [row for row in split_rows(lines, first.separator) if any(row[1:]) or (width == 2 and row == row[:1] and row)]
+    above = [row for row in above if abs(len(row) - width) <= 1 and not _CONTROL_PROBE.match(row[0])]
+    cells = [""] * (key + 1) + ["beta"] * (width - key - 1)
+    if above and (width > 2 or len(above[-1]) == 2 or b'"' in file.head[: first.start]):
+        cells = above[-1]
+        if len(cells) < width and first.cells[-1]:
+            cells = ["", *cells]  # R leaves out the name of its row names
+    elif any(first.cells[key + 2 :]):
+        raise InputError(f"{file.name}, line {first.line}: several columns of values, and no header that names the samples")
+    else:
+        cells = cells[: key + 2] + [""] * (width - key - 2)
+    columns = _value_columns(cells, key)
+    if len(above) > 1 and plain(above[-2][0]) == "hybridizationref":  # legacy TCGA names samples a line higher
+        columns = [(above[-2][at], at, test) for _, at, test in columns]
+    if not columns:
+        raise InputError(f"{file.name}: has probes and no column of values")
+    header = Header(cells + [""] * (width - len(cells)), first.separator, first.line - 1, first.start, first.start)
+    return partial(_text_blocks, file, header, key, columns, False)
+
+
+def _text_blocks(file: InputFile, header: Header, key: int | None, columns: list[Any], wide: bool, _: Any) -> Iterator[Block]:
+    used = sorted({at for _, *both in columns for at in both if at is not None})
+    keyed = () if key is None else ((key, pa.binary()),)
+    dialects = [
+        Dialect(header.separator, len(header.cells), (*keyed, *((at, kind) for at in used)), (key or 0) + 1)
+        for kind in (pa.float32(), pa.binary())
+    ]
+    line, series, ended = header.line + 1, b"!series_matrix_table_begin" in file.head, False
+    for text in file.blocks(header.end, max(1 << 23, min(len(header.cells) << 13, 1 << 26))):
+        text, end, _rest = text.partition(b"!series_matrix_table_end")
+        ended |= bool(end)
+        if not text.strip():
+            continue
+        try:
+            try:
+                table = dialects[0].parse(text)
+            except pa.ArrowInvalid:  # some cell is not a plain number
+                table = dialects[-1].parse(text)
+            yield _block(table, header.cells, key, columns, wide)
+        except RowError as error:
+            raise InputError(f"{file.name}, line {line + error.row}: {error.cause}") from None
+        line += len(table[used[0]])
+    if series and not ended:
+        raise InputError(f"{file.name}: cut off: the line !series_matrix_table_end is missing")

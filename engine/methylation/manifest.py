@@ -1,0 +1,81 @@
+"""Probe names, probe lists and manifests."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from oncorigin.engine.errors import InputError
+from oncorigin.engine.files import InputFile
+from oncorigin.engine.genome import BUILDS, Genome, builds_named_in, chromosome_code
+from oncorigin.engine.output import PathLike
+from oncorigin.engine.tables import MISSING, find_columns, plain, read_rows
+
+_PROBE = re.compile(r"(cg\d{8}|ch\.(?:\d+|x|y)\.\d+[fr])(?:_[tb][co]\d{2,3})?", re.IGNORECASE)
+_ALIASES = {
+    "probe": ("probe", "probe_id", "ilmnid", "name", "id", "id_ref", "cpg", "composite element ref"),
+    "gene": ("gene", "gene_symbol", "ucsc_refgene_name", "genesuniq", "genes"),
+}
+_PLACE_COLUMNS = {"chrom": ("chrom", "chr", "chromosome", "cpgchrm"), "pos": ("pos", "position", "mapinfo", "cpgbeg")}
+
+
+def probe_name(text: str) -> str:
+    """The array-independent name: EPIC v2's `cg00000029_TC21` is `cg00000029`. "" if it names no CpG probe."""
+    match = _PROBE.fullmatch(text)
+    return "" if not match else match[1].lower() if len(match[1]) == 10 and "." not in text else "ch" + match[1][2:].upper()
+
+
+def read_probe_list(path: PathLike) -> list[str]:
+    with InputFile(path) as file:
+        table = read_rows(file, lambda cells: any(map(probe_name, cells[:2])), "probe name such as cg00000029", headed=False)
+    return sorted({name for row in table.rows for cell in row[:2] if (name := probe_name(cell))})
+
+
+class Manifest(NamedTuple):
+    name: str
+    probes: list[str]
+    genes: dict[str, str]
+    places: dict[str, np.ndarray]  # by build ("" if unstated): chromosome << 32 | position of each probe's C
+
+    def places_on(self, genome: Genome | None) -> np.ndarray:
+        if not self.places:
+            raise InputError(f"{self.name}: has no chromosome and position columns, which sequencing calls need")
+        if genome is None and len(self.places) > 1:
+            raise InputError(f"{self.name}: has positions on both builds; say which the calls are on with --build")
+        if genome is not None and not {genome.name, ""} & self.places.keys():
+            raise InputError(f"{self.name}: has no positions on {genome.name}")
+        return self.places[genome.name if genome and genome.name in self.places else next(iter(self.places))]
+
+
+def _place_columns(cells: Sequence[str]) -> dict[str, dict[str, int]]:
+    found: dict[str, dict[str, int]] = {}
+    for at, cell in enumerate(cells):
+        builds = builds_named_in(cell) & BUILDS.keys()
+        stem = plain(re.sub(r"(?i)hg_?\d\d|grch_?\d\d", "", cell))
+        for role, names in _PLACE_COLUMNS.items():
+            if stem in names:
+                found.setdefault(min(builds, default=""), {}).setdefault(role, at)
+    return {build: columns for build, columns in found.items() if len(columns) == 2}
+
+
+def read_manifest(path: PathLike) -> Manifest:
+    """A table with a probe column, and a gene column or 1-based positions or both."""
+
+    def is_header(cells: list[str]) -> bool:
+        return "probe" in (roles := find_columns(cells, _ALIASES)) and bool("gene" in roles or _place_columns(cells))
+
+    with InputFile(path) as file:
+        table = read_rows(file, is_header, "header with `probe`, and `gene` or `chrom` and `pos`", largest=2 << 30)
+    roles = find_columns(table.header, _ALIASES)
+    rows = {name: row for row in table.rows if (name := probe_name(row[roles["probe"]]))}
+    if not rows:
+        raise InputError(f"{path}: has no probe name such as cg00000029")
+    genes = {name: row[roles["gene"]] for name, row in rows.items() if "gene" in roles}
+    genes = {name: ";".join(dict.fromkeys(cell.split(";"))) for name, cell in genes.items() if cell.lower() not in MISSING}
+    places = {}
+    for build, columns in _place_columns(table.header).items():
+        shift = plain(table.header[columns["pos"]]) == "cpgbeg"  # SeSAMe's manifests count from 0
+        cells = ((chromosome_code(row[columns["chrom"]]), row[columns["pos"]]) for row in rows.values())
+        places[build] = np.array([code << 32 | int(at) + shift if code >= 0 and at.isdecimal() else -1 for code, at in cells])
+    return Manifest(str(path), list(rows), genes, places)
