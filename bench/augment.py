@@ -91,4 +91,6 @@ def run(setting: Setting) -> Iterator[Row]:
         f"for batch in cohort.augment(0.1, {copies}, shuffle=True, threads={threads}): pass",
         before=f"cohort = oncorigin.Cohort.load({str(path)!r}); cohort.features([0])",
     )
-    yield Row(f"memory above the loaded cohort, {copies * len(cohort):,} rows", [peak - loaded], "MB", target="under 300")
+    yield Row(
+        f"memory above the loaded cohort, {copies * len(cohort):,} rows", [peak - loaded], "MB", target="under 300"
+    )

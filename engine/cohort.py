@@ -39,6 +39,9 @@ class Features(Protocol):
     @property
     def blocks(self) -> dict[str, slice]: ...
 
+    def sizes(self, rows: np.ndarray) -> np.ndarray:
+        """The SNVs or probes that each row holds."""
+
     def describe(self) -> dict[str, Any]: ...
 
     def to_json(self) -> dict[str, Any]: ...
@@ -51,6 +54,10 @@ def cohort_class(kind: str) -> type["Cohort"]:
 
 def check_seed(seed: int) -> int:
     return check_whole("the seed", seed, 0)
+
+
+def as_cohort(cohort: "Cohort | PathLike") -> "Cohort":
+    return cohort if isinstance(cohort, Cohort) else Cohort.load(cohort)
 
 
 class Cohort(ABC):
@@ -73,6 +80,13 @@ class Cohort(ABC):
     def save(self, path: PathLike, *, force: bool = False) -> None:
         details = {"kind": self.kind, "layout": self.layout.to_json(), "notes": self.notes}
         store.save(path, "cohort", details, self.tables, force)
+
+    def stored_at(self, path: PathLike | None, force: bool) -> "Cohort":
+        """Save and reopen, which frees the memory. Without a path, the cohort as it is."""
+        if path is None:
+            return self
+        self.save(path, force=force)
+        return Cohort.load(path)
 
     def __reduce__(self) -> tuple[Any, ...]:
         if isinstance(self.tables, store.Stored):  # other processes map the same files

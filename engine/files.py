@@ -116,7 +116,7 @@ class InputFile:
         while not self.ended:
             data = self._read(size)
             cut = data.rfind(b"\r" if self._bare_returns else b"\n") + 1
-            length += cut and data.find(b"\r" if self._bare_returns else b"\n") + 1 or len(data)
+            length += (cut and data.find(b"\r" if self._bare_returns else b"\n") + 1) or len(data)
             if length > LONGEST_LINE:
                 raise InputError(f"{self.name}: has a line longer than the limit of {LONGEST_LINE >> 20} MB")
             if cut and not self.ended:

@@ -82,7 +82,9 @@ def ingest(
     if first[0] == CALLS:
         with open_reference(reference) if reference else nullcontext() as sequence:
             if sequence and genome and sequence.genome != genome and not chain:
-                raise InputError(f"{reference}: its lengths are those of {sequence.genome.name}, but --build says {genome.name}")
+                raise InputError(
+                    f"{reference}: its lengths are those of {sequence.genome.name}, but --build says {genome.name}"
+                )
             lifter = Chain(chain) if chain else None
             calls = Collected(split_multi_base, skip)
             calls.read((source for *_, source in recognised), threads)
@@ -99,10 +101,7 @@ def ingest(
     for role, column in in_calls.items():
         if column and role not in cohort.sheet.column_names:
             raise InputError(f"neither the sheet nor the data has a column {column!r}")
-    if output is None:
-        return cohort
-    cohort.save(output, force=force)
-    return Cohort.load(output)
+    return cohort.stored_at(output, force)
 
 
 def _spectrum_cohort(recognised: Iterable[Recognised], sheet: Sheet, notes: dict[str, Any]) -> MutationCohort:

@@ -119,6 +119,9 @@ class Layout:
         heads = np.cumsum([len(mixes) + 1, *map(len, mixes)])
         return np.concatenate([heads, [column for mix in mixes for column in mix]]).astype(np.uint32)
 
+    def sizes(self, rows: np.ndarray) -> np.ndarray:
+        return rows[:, self.blocks["spectrum"]].sum(axis=1, dtype=np.int64)
+
     def without_hotspots(self) -> Self:
         return replace(self, regions=self.regions[: len(self.regions) - self.hotspots], hotspots=0)
 

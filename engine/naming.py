@@ -47,7 +47,10 @@ def name_samples(found: Sequence[Found], sheet: Sheet, can_merge: bool = True) -
             elif name.lower() in _GENERIC:
                 name = _name_from(sample.path)
         if len(name) > LONGEST_NAME or any(mark in name for mark in "\t\r\n\0"):
-            raise InputError(f"{sample.source}: the sample name {name[:40]!r} has a tab or line end, or is over {LONGEST_NAME:,} letters")
+            raise InputError(
+                f"{sample.source}: the sample name {name[:40]!r} has a tab or line end, or is over "
+                f"{LONGEST_NAME:,} letters"
+            )
         names.append(name)
         holders.setdefault(name, []).append(sample)
     for name, (first, *others) in holders.items():

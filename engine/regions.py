@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from oncorigin.engine.cohort import Cohort, as_cohort
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.files import InputFile
 from oncorigin.engine.genome import CHROMOSOMES, Genome, Region, chromosome_code, driver_genes
 from oncorigin.engine.layout import DEFAULT_BIN_SIZE, Layout
-from oncorigin.engine.output import PathLike
+from oncorigin.engine.mutations import MutationCohort
+from oncorigin.engine.output import PathLike, check_output
 from oncorigin.engine.runtime import log
 from oncorigin.engine.tables import read_rows
 
@@ -23,6 +25,26 @@ class Counting:
         if self.genes and (taken := set(layout.genes) & {"sample", *layout.names[: -len(layout.genes)]}):
             raise InputError(f"{self.genes}: {name_some(sorted(taken))} is already the name of another column")
         return layout
+
+
+def recount(
+    cohort: Cohort | PathLike,
+    output: PathLike | None = None,
+    *,
+    bin_size: int = DEFAULT_BIN_SIZE,
+    sex_bins: bool = False,
+    genes: PathLike | None = None,
+    threads: int | None = None,
+    force: bool = False,
+) -> Cohort:
+    """The same SNVs under other bins or genes, with no second ingest."""
+    if output is not None:
+        check_output(output, force)
+    cohort = as_cohort(cohort)
+    if not isinstance(cohort, MutationCohort) or not cohort.layout.genome:
+        raise InputError("only a cohort of mutations with positions has bins and genes")
+    layout = Counting(bin_size, sex_bins, genes).layout(cohort.layout.genome, cohort.layout.channels)
+    return cohort.recount(layout, threads).stored_at(output, force)
 
 
 def _is_span(cells: list[str]) -> bool:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,8 @@ from oncorigin.engine.errors import check_whole
 log = logging.getLogger("oncorigin")
 MOST_THREADS = 1024
 _bars: list[Any] = []
+_bars_lock = threading.Lock()
+_this_thread = threading.local()
 
 
 def thread_count(threads: int | None = None) -> int:
@@ -30,23 +33,35 @@ def cache_folder() -> Path:
     return Path(os.environ.get("ONCORIGIN_CACHE") or platformdirs.user_cache_dir("oncorigin"))
 
 
+def stop_on(event: threading.Event) -> None:
+    """Interrupt this thread's work at its first progress after `event` is set. Ctrl-C reaches only the main thread."""
+    _this_thread.stopped = event
+
+
 @contextmanager
 def progress(description: str, total: float) -> Iterator[Callable[[float], None]]:
     """Show a bar on standard error, in a terminal or notebook, and yield the call that advances it."""
     from rich.console import Console
     from rich.progress import Progress
 
-    outermost = not _bars
-    if outermost:
-        console = Console(stderr=True)
-        hidden = not (console.is_terminal or console.is_jupyter)
-        _bars.append(Progress(console=console, transient=True, disable=hidden, redirect_stdout=False))
-        _bars[0].start()
-    bars = _bars[0]
-    task = bars.add_task(description, total=total)
+    with _bars_lock:
+        if not _bars:
+            console = Console(stderr=True)
+            hidden = not (console.is_terminal or console.is_jupyter)
+            _bars.append(Progress(console=console, transient=True, disable=hidden, redirect_stdout=False))
+            _bars[0].start()
+        bars = _bars[0]
+        task = bars.add_task(description, total=total)
+
+    def advance(amount: float) -> None:
+        if hasattr(_this_thread, "stopped") and _this_thread.stopped.is_set():
+            raise KeyboardInterrupt
+        bars.advance(task, amount)
+
     try:
-        yield lambda amount: bars.advance(task, amount)
+        yield advance
     finally:
-        bars.remove_task(task)
-        if outermost and not _bars.pop().disable:
-            bars.stop()
+        with _bars_lock:
+            bars.remove_task(task)
+            if not bars.tasks and not _bars.pop().disable:
+                bars.stop()

@@ -14,7 +14,6 @@ from oncorigin.engine.output import PathLike, writing_folder
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-_LONG = pa.ipc.IpcWriteOptions(allow_64bit=True)  # columns of over 2**31 values
 
 
 def to_table(**columns: np.ndarray) -> pa.Table:
@@ -48,15 +47,15 @@ def _checksum_of(manifest: dict[str, Any]) -> int:
     return zlib.crc32(json.dumps({**manifest, "crc32": None}, sort_keys=True).encode())
 
 
-def save(
-    path: PathLike, role: str, details: dict[str, Any], tables: Mapping[str, pa.Table], force: bool
-) -> None:
+def save(path: PathLike, role: str, details: dict[str, Any], tables: Mapping[str, pa.Table], force: bool) -> None:
     """Write a `role` ("cohort" or "model") atomically."""
+    # A cohort is mapped, so it stays uncompressed; its columns can have over 2**31 values.
+    options = pa.ipc.IpcWriteOptions(allow_64bit=True, compression="zstd" if role == "model" else None)
     with writing_folder(path, force) as folder:
         files = {}
         for name, table in tables.items():
             file = folder / f"{name}.arrow"
-            with file.open("wb") as sink, pa.ipc.new_file(sink, table.schema, options=_LONG) as writer:
+            with file.open("wb") as sink, pa.ipc.new_file(sink, table.schema, options=options) as writer:
                 writer.write_table(table.combine_chunks())
             with file.open("rb") as source:
                 checksum = 0
@@ -85,8 +84,7 @@ def read_manifest(path: PathLike) -> dict[str, Any]:
         raise InputError(f"{file}: damaged, or not an oncorigin manifest ({error})") from error
     if version > FORMAT_VERSION:
         raise InputError(
-            f"{path}: has format version {version}, and this release reads up to {FORMAT_VERSION}; "
-            "upgrade oncorigin"
+            f"{path}: has format version {version}, and this release reads up to {FORMAT_VERSION}; upgrade oncorigin"
         )
     if manifest.get("crc32") != _checksum_of(manifest):
         raise InputError(f"{file}: damaged or edited: its checksum does not match")

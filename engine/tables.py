@@ -144,7 +144,9 @@ class Rows(NamedTuple):
         return cls(name, table.column_names, rows, list(range(1, len(rows) + 1)))
 
 
-def read_rows(file: InputFile, accepts: Callable[[list[str]], object], wanted: str, headed: bool = True, largest: int = 256 << 20) -> Rows:
+def read_rows(
+    file: InputFile, accepts: Callable[[list[str]], object], wanted: str, headed: bool = True, largest: int = 256 << 20
+) -> Rows:
     """Read a small table whole. Without `headed`, the accepted line is also the first row."""
     if is_arrow(file):
         table = Rows.of(file.name, pa.concat_tables(arrow_batches(file)))

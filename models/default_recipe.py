@@ -36,10 +36,14 @@ class DefaultRecipe:
     mixing: float = 0.0
     jitter: float = 0.0
     skew: float = 1.3
+    plausible: float = 15
+    lowest: float = 0.01
     hotspots: int = 300
     levels: Any = ((0, 10), (0, 100), (2, 30), (10, 100))
     curves: int = 4
     probes: int = 2000
+
+    name = "default"
 
     def rates(self, lowest: float) -> list[float]:
         """From `lowest` to 1, roughly log-uniform, leaning to the high rates."""
@@ -51,13 +55,28 @@ class DefaultRecipe:
             return self._for_mutations(cohort, split, shape, seed, threads)
         return self._for_methylation(cohort, split, shape, seed, threads)
 
-    def _course(self, cohort: Cohort, split: Split, shape: dict[str, Any], plan: Fresh, lowest: float, seed: int) -> Course:
+    def _course(
+        self, cohort: Cohort, split: Split, shape: dict[str, Any], plan: Fresh, lowest: float, seed: int
+    ) -> Course:
         steps = self.steps or int(np.clip(len(split.rows(TRAIN)) * 3, 400, 3000))
         validation = Fresh([split.rows(VALIDATION)], self.rates(lowest), [0.0], seed, _VALIDATION_ROWS)
         rates = Rates(self.learning_rate, dropout=(self.dropout,), weight_decay=self.weight_decay, cosine=True)
-        return Course(cohort, shape, build_network(shape, seed), rates, plan, _BATCH, steps, validation, checks=5)
+        return Course(
+            cohort,
+            shape,
+            build_network(shape, seed),
+            rates,
+            plan,
+            _BATCH,
+            steps,
+            validation,
+            tuple(np.geomspace(lowest, 1, 8)),
+            checks=5,
+        )
 
-    def _for_mutations(self, cohort: MutationCohort, split: Split, shape: dict[str, Any], seed: int, threads: int | None) -> Course:
+    def _for_mutations(
+        self, cohort: MutationCohort, split: Split, shape: dict[str, Any], seed: int, threads: int | None
+    ) -> Course:
         rows, types = split.rows(TRAIN), len(split.types)
         if (layout := with_hotspots(cohort, rows, 4, self.hotspots)) != cohort.layout:
             cohort = cohort.recount(layout, threads)
@@ -67,9 +86,16 @@ class DefaultRecipe:
         folds = folds_of(cohort, rows, count, seed)
         sums = capped_sums(cohort, rows, folds * types + split.labels[rows], count * types).reshape(count, types, -1)
         shape |= {"network": "mutations", "bins": layout.bins, "channels": layout.channels, "genes": len(layout.genes)}
-        shape |= {"levels": len(levels), "mixing": self.mixing, "hide_rate": 0.5, "input_dropout": self.input_dropout, "jitter": self.jitter}
+        shape |= {
+            "levels": len(levels),
+            "mixing": self.mixing,
+            "hide_rate": 0.5,
+            "input_dropout": self.input_dropout,
+            "jitter": self.jitter,
+            "plausible": self.plausible,
+        }
         noises = [0.0] * 24 + np.linspace(0, self.noise, 9)[1:].tolist()
-        plan = Fresh([rows[folds == fold] for fold in range(count)], self.rates(0.01), noises, seed)
+        plan = Fresh([rows[folds == fold] for fold in range(count)], self.rates(self.lowest), noises, seed)
         course = self._course(cohort, split, shape, plan, 0.01, seed)
         blend = SPECTRA["flat"] + SPECTRA["blood"]
         course.noise_spectrum = blend if self.noise_spectrum is None else self.noise_spectrum
@@ -86,7 +112,9 @@ class DefaultRecipe:
             course.held_out = np.stack([log_ratios((bins - fold[:, : layout.bins]).clip(0), levels) for fold in sums])
         return course
 
-    def _for_methylation(self, cohort: Any, split: Split, shape: dict[str, Any], seed: int, threads: int | None) -> Course:
+    def _for_methylation(
+        self, cohort: Any, split: Split, shape: dict[str, Any], seed: int, threads: int | None
+    ) -> Course:
         from oncorigin.engine.methylation.selection import compare_tissues
 
         rows = split.rows(TRAIN)

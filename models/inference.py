@@ -1,12 +1,14 @@
 """Running a network on rows of counts."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from oncorigin.engine.cohort import Features
+from oncorigin.engine.sampling.stream import Batch
 from oncorigin.models.layers import Network
 
 _FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
@@ -38,3 +40,33 @@ def log_probabilities(network: Network, counts: np.ndarray, rate: np.ndarray, de
     blocks = padded_blocks(counts, rate.astype(np.float32), most=block_rows(counts.shape[1]))
     results = [(real, _forward(network, *block)) for real, block in blocks]
     return np.concatenate([np.asarray(scores)[:real] for real, scores in results])
+
+
+class Scored(NamedTuple):
+    """A network's uncalibrated answers to some draws."""
+
+    sample: np.ndarray
+    sizes: np.ndarray  # the SNVs or probes in each draw
+    rate: np.ndarray  # as the network was told it; 0 if it was not
+    scores: np.ndarray
+
+    def where(self, rows: np.ndarray) -> "Scored":
+        return Scored(*(column[rows] for column in self))
+
+    @staticmethod
+    def joined(parts: Iterable["Scored"]) -> "Scored":
+        return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def score_draws(network: Network, layout: Features, batches: Iterable[Batch], device: Any) -> tuple[Scored, Scored]:
+    """Every draw scored twice: with its rate hidden, and with it known."""
+    network = jax.device_put(network, device)
+    hidden, known = [], []
+    for batch in batches:
+        sizes, no_rate = layout.sizes(batch.counts), np.zeros(len(batch.rate))
+        scores = log_probabilities(network, batch.counts, no_rate, device)
+        hidden.append(Scored(batch.sample, sizes, no_rate, scores))
+        if network.uses_rate:
+            scores = log_probabilities(network, batch.counts, batch.rate, device)
+        known.append(Scored(batch.sample, sizes, batch.rate, scores))
+    return Scored.joined(hidden), Scored.joined(known)

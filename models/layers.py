@@ -64,7 +64,13 @@ class Stack(nnx.Module):
     """Hidden layers, each followed by dropout. With none, it passes its input on."""
 
     def __init__(
-        self, inputs: int, layers: int, units: int, activation: str, rng: np.random.Generator, members: tuple[int, ...] = ()
+        self,
+        inputs: int,
+        layers: int,
+        units: int,
+        activation: str,
+        rng: np.random.Generator,
+        members: tuple[int, ...] = (),
     ) -> None:
         sizes = [inputs] + [units] * layers
         self.layers = nnx.List([Dense(*pair, rng, members) for pair in pairwise(sizes)])

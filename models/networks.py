@@ -68,7 +68,7 @@ class MutationNetwork(Network):
         self.bins, self.channels, genes = shape["bins"], shape["channels"], shape["genes"]
         self.types, self.levels = shape["types"], shape["levels"]
         self.mixing, self.hide_rate, self.input_dropout = shape["mixing"], shape["hide_rate"], shape["input_dropout"]
-        self.jitter = shape["jitter"]
+        self.jitter, self.plausible = shape["jitter"], shape["plausible"]
         self.profiles = Fixed(np.zeros((self.bins, self.levels * self.types), np.float32))
         self.background = Fixed(np.zeros(self.bins + self.channels + genes, np.float32))  # counts for each SNV
         self.typical = Fixed(np.zeros(1, np.float32))  # the mean log burden
@@ -87,13 +87,22 @@ class MutationNetwork(Network):
 
     def perturb(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
         """Pool some draws with another of the same type, as if from one blended tumour, and hide some rates."""
-        rows = len(labels)
-        fits = (labels[:, None] == labels) & ~jnp.eye(rows, dtype=bool) & (encoded["rate"] + encoded["rate"].T <= 1.5)
-        partner = jnp.argmax(fits * training.fork(0).uniform((rows, rows)), axis=1)
+        rows, rate = len(labels), encoded["rate"]
+        fits = (labels[:, None] == labels) & ~jnp.eye(rows, dtype=bool) & (rate + rate.T <= 1.5)
+        apart = jnp.abs(jnp.log(rate) - jnp.log(rate.T)) + training.fork(0).uniform((rows, rows))
+        partner = jnp.argmin(jnp.where(fits, apart, jnp.inf), axis=1)  # at a like rate, or one would drown the other
         pooled = fits.any(axis=1, keepdims=True) & (training.fork(1).uniform((rows, 1)) < self.mixing)
         encoded = {name: values + pooled * values[partner] for name, values in encoded.items()}
-        wobble = jnp.exp(self.jitter * (2 * training.fork(3).uniform((rows, 1)) - 1))
-        return {**encoded, "rate": encoded["rate"] * wobble * (training.fork(2).uniform((rows, 1)) >= self.hide_rate)}
+        spectrum = encoded["spectrum"] * jnp.exp(
+            self.jitter * (2 * training.fork(3).uniform((rows, self.channels)) - 1)
+        )
+        # A sample of unknown rate is unlikely to be one that would leave a typical tumour hardly an SNV.
+        hidden = self.hide_rate * jnp.minimum(encoded["rate"] * jnp.exp(self.typical[...]) / self.plausible, 1)
+        return {
+            **encoded,
+            "spectrum": spectrum,
+            "rate": encoded["rate"] * (training.fork(2).uniform((rows, 1)) >= hidden),
+        }
 
     def head(self, projected: Any, training: Training | None = None) -> jax.Array:
         spectrum, rate, genes = projected["spectrum"], projected["rate"], jnp.log1p(projected["genes"])

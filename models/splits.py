@@ -19,6 +19,7 @@ class Split(NamedTuple):
     parts: np.ndarray  # of each sample; "" for one that is not used
     types: list[str]
     labels: np.ndarray  # each sample's place in `types`, or -1
+    column: str | None = None  # of the sheet, if it gave the parts
 
     def rows(self, part: str) -> np.ndarray:
         return np.flatnonzero((self.parts == part) & (self.labels >= 0))
@@ -70,7 +71,9 @@ def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int =
     """The sheet's split, or a stratified 60/20/20 one."""
     counts = Counter(cohort.labels[(cohort.labels != "") & (cohort.sizes > 0)])
     if not counts:
-        raise InputError("no sample has both data and a cancer type; ingest with --samples and a sheet that gives types")
+        raise InputError(
+            "no sample has both data and a cancer type; ingest with --samples and a sheet that gives types"
+        )
     if rare := sorted(name for name, count in counts.items() if count < check_whole("min_samples", min_samples)):
         log.warning("Types with fewer than %d samples are left out: %s", min_samples, name_some(rare))
     usable = np.array([counts[label] >= min_samples for label in cohort.labels]) & (cohort.sizes > 0)
@@ -84,7 +87,7 @@ def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int =
     else:
         parts = np.full(len(cohort), "", object)
         parts[usable] = _deal(cohort, np.flatnonzero(usable), {VALIDATION: 0.2, TEST: 0.2}, seed)
-    return split_of(cohort, parts)
+    return split_of(cohort, parts)._replace(column=column)
 
 
 def split_of(cohort: Cohort, parts: np.ndarray) -> Split:
@@ -95,3 +98,10 @@ def split_of(cohort: Cohort, parts: np.ndarray) -> Split:
     if not len(split.rows(VALIDATION)):
         raise InputError("too few donors: none is left for validation; a type needs at least two")
     return split
+
+
+def held_out_rows(cohort: Cohort, column: str) -> np.ndarray:
+    """The samples that a sheet's split column marks as test."""
+    if not len(rows := np.flatnonzero(read_parts(cohort, column) == TEST)):
+        raise InputError(f"column {column!r} marks no sample as test")
+    return rows

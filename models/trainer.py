@@ -53,6 +53,7 @@ class Course:
     batch_size: int
     steps: int
     validation: Plan
+    served: tuple[float, ...]  # the rates to calibrate at
     checks: int = 10
     held_out: np.ndarray | None = None
     noise_spectrum: NoiseSpectrum = "flat"
@@ -88,7 +89,9 @@ def run_steps(
         direction, moments = _ADAM.update(jax.grad(loss)(params, step), moments)
         cosine = jnp.minimum((step + 1) / (0.03 * total), 1) * (1 + jnp.cos(jnp.pi * step / total)) / 2
         size = rates.learning_rate * rates.decay ** (step // 1000) * jnp.where(rates.cosine, cosine, 1)
-        return jax.tree.map(lambda old, move: old - size * (move + rates.weight_decay * old), params, direction), moments
+        return jax.tree.map(
+            lambda old, move: old - size * (move + rates.weight_decay * old), params, direction
+        ), moments
 
     return jax.lax.fori_loop(first, last, descend, state)
 
@@ -114,7 +117,9 @@ class Trainer:
         owned = np.array([device.process_index == jax.process_index() for device in self.devices[:usable]])
         self._own_rows = np.flatnonzero(np.repeat(owned, course.batch_size // usable))
         room = _CHUNK_BYTES.get(self.devices[0].platform, _ACCELERATOR_CHUNK_BYTES)
-        self.stride = int(np.clip(room // (4 * course.batch_size * course.cohort.layout.width), 1, _MOST_STEPS_A_DISPATCH))
+        self.stride = int(
+            np.clip(room // (4 * course.batch_size * course.cohort.layout.width), 1, _MOST_STEPS_A_DISPATCH)
+        )
         self.graph, params, self._variables = nnx.split(course.network, nnx.Param, ...)
         zeros = partial(jax.tree.map, np.zeros_like, params)
         self.start = params, optax.ScaleByAdamState(np.zeros((), np.int32), zeros(), zeros())
@@ -123,10 +128,14 @@ class Trainer:
 
     def place(self, tree: Any) -> Any:
         """Copy to every device. The copy is ours to donate."""
-        return jax.tree.map(lambda array: jax.make_array_from_process_local_data(self._everywhere, np.array(array)), tree)
+        return jax.tree.map(
+            lambda array: jax.make_array_from_process_local_data(self._everywhere, np.array(array)), tree
+        )
 
     def spans(self, first: int) -> list[tuple[int, int]]:
-        return [(step, min(step + self.stride, self.course.steps)) for step in range(first, self.course.steps, self.stride)]
+        return [
+            (step, min(step + self.stride, self.course.steps)) for step in range(first, self.course.steps, self.stride)
+        ]
 
     def draws(self) -> Draws:
         # The reader is mostly blocked on the device, so it does not count as one of the sampler's threads.
@@ -136,7 +145,10 @@ class Trainer:
     def batches(self, spans: Iterable[tuple[int, int]]) -> Iterator[Batch]:
         """This host's rows. The last chunk is padded with rows that are never used, so shapes never change."""
         size, rows = self.course.batch_size, self.course.plan.rows
-        numbers = ((np.arange(first, first + self.stride)[:, None] * size + self._own_rows).ravel() % rows for first, _ in spans)
+        numbers = (
+            (np.arange(first, first + self.stride)[:, None] * size + self._own_rows).ravel() % rows
+            for first, _ in spans
+        )
         return self.draws().batches(numbers)
 
     def arguments(self, state: Any, batch: Batch, span: tuple[int, int]) -> tuple[Any, ...]:
@@ -145,7 +157,16 @@ class Trainer:
         stacked = (column.reshape(self.stride, -1, *column.shape[1:]) for column in columns)
         chunk = tuple(jax.make_array_from_process_local_data(self._by_rows, column) for column in stacked)
         fixed, rates, seed = self._constants
-        return self.graph, state, fixed, chunk, np.array([*span, self.course.steps], np.int32), rates, seed, self.half_precision
+        return (
+            self.graph,
+            state,
+            fixed,
+            chunk,
+            np.array([*span, self.course.steps], np.int32),
+            rates,
+            seed,
+            self.half_precision,
+        )
 
     def _validate(self, params: Any, batches: Iterable[Batch]) -> tuple[Network, float]:
         network = nnx.merge(self.graph, params, self._variables)

@@ -4,7 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from oncorigin.workflows.demo import demo as demo
     from oncorigin.engine.cohort import Cohort as Cohort
     from oncorigin.engine.errors import InputError as InputError
     from oncorigin.engine.export import write_augmented as write_augmented
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
     from oncorigin.models.model import Model as Model
     from oncorigin.models.search import tune as tune
     from oncorigin.models.train import train as train
+    from oncorigin.workflows.demo import demo as demo
     from oncorigin.workflows.evaluate import evaluate as evaluate
     from oncorigin.workflows.explain import explain as explain
     from oncorigin.workflows.info import info as info

@@ -39,7 +39,9 @@ class Assembly:
         builds = self._settle_builds()
         one_of_each = {genome: source for source, genome in reversed(builds.items())}
         target = target_build(one_of_each, self.reference, self.chain)
-        groups = [self._place(genome, builds, target, last=at == len(one_of_each)) for at, genome in enumerate(one_of_each, 1)]
+        groups = [
+            self._place(genome, builds, target, last=at == len(one_of_each)) for at, genome in enumerate(one_of_each, 1)
+        ]
         snvs = groups[0]
         if list(one_of_each) != [target]:
             snvs = self._sorted([(group.owners, group.keys) for group in groups])
@@ -62,7 +64,9 @@ class Assembly:
     def _name_samples(self) -> None:
         """Map entries to samples. The index past the last sample gathers the records that have none."""
         read = {key: entry for key, entry in self.calls.entries.items() if key[0] in self.calls.furthest}
-        named = {entry: Found(source.name, source.path, name) for (source, name), entry in read.items() if name is not None}
+        named = {
+            entry: Found(source.name, source.path, name) for (source, name), entry in read.items() if name is not None
+        }
         names = name_samples(list(named.values()), self.sheet)
         if not names:
             raise InputError(f"{name_some(source.name for source in self.calls.furthest) or 'the input'}: no samples")
@@ -96,7 +100,9 @@ class Assembly:
             if genome:
                 check_positions(source, genome, self.calls.furthest[source])
             elif self._has_snvs(source) or not builds:
-                raise InputError(f"{source.name}: does not say which build it is on; give --build GRCh37 or --build GRCh38")
+                raise InputError(
+                    f"{source.name}: does not say which build it is on; give --build GRCh37 or --build GRCh38"
+                )
         return builds
 
     def _place(self, genome: Genome, builds: dict[Source, Genome], target: Genome, last: bool) -> Snvs:

@@ -26,7 +26,8 @@ def build_of(source: Source, option: Genome | None, reference: Reference | None,
             if source.lengths[code] != reference.lengths[code]:
                 raise InputError(
                     f"{source.name}: its header gives chromosome {CHROMOSOMES[code]} {source.lengths[code]:,} bases "
-                    f"(as in {' or '.join(sorted(_evidence(source)))}), and {reference.name} has {reference.lengths[code]:,}"
+                    f"(as in {' or '.join(sorted(_evidence(source)))}), and {reference.name} has "
+                    f"{reference.lengths[code]:,}"
                 )
         return reference.genome
     evidence = _evidence(source)
@@ -69,7 +70,11 @@ def target_build(builds: dict[Genome, Source], reference: Reference | None, chai
     target = chain.target if chain else next(iter(builds))
     for genome, source in builds.items():
         if genome != target and not (chain and genome == chain.source):
-            other = f"{chain.name} lifts from {chain.source.name}" if chain else f"{builds[target].name} is on {target.name}"
+            other = (
+                f"{chain.name} lifts from {chain.source.name}"
+                if chain
+                else f"{builds[target].name} is on {target.name}"
+            )
             raise InputError(
                 f"{source.name}: is on {genome.name}, and {other}; give the chain file between the two builds with "
                 "--chain (`oncorigin fetch` downloads one)"

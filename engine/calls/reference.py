@@ -98,7 +98,9 @@ class Reference:
             return np.frombuffer(self._two_bit.sequence(contig.name).encode(), np.uint8)
         skip = contig.offset % mmap.ALLOCATIONGRANULARITY
         with self._path.open("rb") as file:
-            mapped = mmap.mmap(file.fileno(), skip + _bytes_of(contig), offset=contig.offset - skip, access=mmap.ACCESS_READ)
+            mapped = mmap.mmap(
+                file.fileno(), skip + _bytes_of(contig), offset=contig.offset - skip, access=mmap.ACCESS_READ
+            )
         return np.frombuffer(mapped, np.uint8, offset=skip)
 
     def read_flanks(self, snvs: Snvs, chromosomes: np.ndarray, threads: int) -> None:

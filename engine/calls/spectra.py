@@ -83,7 +83,9 @@ def _parse(table: Rows) -> tuple[list[str], np.ndarray]:
         first = max(start[1] for start in starts if start)
         columns = [at for at in range(first, len(table.header)) if table.header[at] or table.rows[0][at]]
         names = [table.header[at] for at in columns]
-        found = [(start[0], [row[at] for at in columns]) for start, row in zip(starts, table.rows, strict=True) if start]
+        found = [
+            (start[0], [row[at] for at in columns]) for start, row in zip(starts, table.rows, strict=True) if start
+        ]
     indices = [index for index, _ in found]
     if wrong := [name for at, name in enumerate(CHANNELS) if indices.count(at) != 1]:
         raise InputError(f"{table.name}: needs each of the 96 channels once; missing or repeated: {name_some(wrong)}")

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from oncorigin.engine.calls.rules import NOT_SOMATIC, USED, Records, Spans
 from oncorigin.engine.calls.source import ReadOptions, Source
-from oncorigin.engine.naming import UNNAMED
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.files import InputFile
 from oncorigin.engine.genome import builds_named_in
+from oncorigin.engine.naming import UNNAMED
 from oncorigin.engine.sheet import DONOR_NAMES, LABEL_NAMES, SAMPLE_NAMES
 from oncorigin.engine.tables import (
     CODED,
@@ -95,14 +95,18 @@ class TableReader:
             reason=np.zeros(rows, np.uint8),
         )
         if "status" in columns:
-            records.reason = map_text(columns["status"], lambda text: NOT_SOMATIC if _NOT_SOMATIC.search(text) else USED, np.uint8)
+            records.reason = map_text(
+                columns["status"], lambda text: NOT_SOMATIC if _NOT_SOMATIC.search(text) else USED, np.uint8
+            )
         if "build" in columns:
             records.builds = set().union(*map(builds_named_in, distinct(columns["build"])[0]))
         for role in columns.keys() & {"cancer_type", "donor"}:
             values, codes = distinct(columns[role])
             pairs = sample.astype(np.int64) * len(values) + codes
             cells = (divmod(pair, len(values)) for pair in np.unique(pairs[np.diff(pairs, prepend=-1) != 0]).tolist())
-            records.annotations[role] = [(at, values[code]) for at, code in cells if values[code].lower() not in MISSING]
+            records.annotations[role] = [
+                (at, values[code]) for at, code in cells if values[code].lower() not in MISSING
+            ]
         return records
 
 

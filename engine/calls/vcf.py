@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from oncorigin.engine.calls.rules import NOT_CARRIED, USED, Records, Spans, passes
 from oncorigin.engine.calls.source import ReadOptions, Source
-from oncorigin.engine.naming import UNNAMED
 from oncorigin.engine.calls.vcf_fields import find_format_keys, read_info, read_sample
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.files import InputFile, decode
 from oncorigin.engine.genome import builds_named_in, chromosome_code
+from oncorigin.engine.naming import UNNAMED
 from oncorigin.engine.tables import CODED, Dialect, RowError
 
 _CHROM, _POS, _ID, _REF, _ALT, _QUAL, _FILTER, _INFO, _FORMAT, _SAMPLES = range(10)

@@ -58,7 +58,9 @@ class _Pieces:
     def _number_probes(self, names: Sequence[str]) -> np.ndarray:
         if names != self._known[0]:  # a cohort's per-sample files repeat one list
             if self.options.probes is None:
-                numbers = [self.probes.setdefault(name, len(self.probes)) if name else -1 for name in map(probe_name, names)]
+                numbers = [
+                    self.probes.setdefault(name, len(self.probes)) if name else -1 for name in map(probe_name, names)
+                ]
             else:
                 numbers = [self.probes.get(name, -1) for name in map(probe_name, names)]
             self._known = names, np.array(numbers, np.int32)
@@ -73,9 +75,13 @@ class _Pieces:
                 twice = next(name for name in block.samples if block.samples.count(name) > 1)
                 raise InputError(f"{source}: has sample {twice!r} twice")
             probes = self._number_probes(block.probes)
-            rows = np.array([samples.setdefault(name, len(self.found) + len(samples)) for name in block.samples], np.int64)
+            rows = np.array(
+                [samples.setdefault(name, len(self.found) + len(samples)) for name in block.samples], np.int64
+            )
             if self.options.scale != "beta":
-                highest = max(highest, np.inf if block.are_betas else np.fmax.reduce(abs(block.values), None, initial=0))
+                highest = max(
+                    highest, np.inf if block.are_betas else np.fmax.reduce(abs(block.values), None, initial=0)
+                )
             values = _to_betas(source, block, self.options.scale, probes >= 0)
             if (probes < 0).any():
                 values, probes = values[:, probes >= 0], probes[probes >= 0]
@@ -114,7 +120,9 @@ class _Pieces:
             else:
                 seen = ~np.isnan(values)
                 with np.errstate(invalid="ignore"):
-                    line = np.bincount(columns[seen], values[seen], betas.shape[1]) / np.bincount(columns[seen], None, betas.shape[1])
+                    line = np.bincount(columns[seen], values[seen], betas.shape[1]) / np.bincount(
+                        columns[seen], None, betas.shape[1]
+                    )
                 line[np.isnan(line)] = np.nan  # one bit pattern, so that equal data has an equal signature
             betas[row] = line
 
@@ -148,7 +156,9 @@ def assemble(
         # A model's own probes, given as a tuple, all stay: a file with none of them gets no call, not an error.
         probes = sorted(name for name, at in pieces.probes.items() if present[at] or isinstance(options.probes, tuple))
         if not probes or not pieces.found:
-            raise InputError(f"{name_some({one.source for one in pieces.found}) or 'the input'}: none of the wanted probes is there")
+            raise InputError(
+                f"{name_some({one.source for one in pieces.found}) or 'the input'}: none of the wanted probes is there"
+            )
         names = name_samples(pieces.found, sheet, can_merge=False)
         column_of = np.full(len(pieces.probes), -1)
         column_of[[pieces.probes[name] for name in probes]] = np.arange(len(probes))
@@ -160,9 +170,15 @@ def assemble(
             betas = np.memmap(matrix, np.float32, "r+", shape=shape)
         row_of = {name: at for at, name in enumerate(sorted(names))}
         pieces.fill(betas, np.array([row_of[name] for name in names]), column_of)
-    genes = tuple(options.manifest.genes.get(name, "") for name in probes) if options.manifest and options.manifest.genes else ()
+    genes = (
+        tuple(options.manifest.genes.get(name, "") for name in probes)
+        if options.manifest and options.manifest.genes
+        else ()
+    )
     notes.update(sheet.compare(names))
-    return MethylationCohort.from_betas(sheet.table_for(sorted(names), {}), betas, ProbeLayout(tuple(probes), genes), notes)
+    return MethylationCohort.from_betas(
+        sheet.table_for(sorted(names), {}), betas, ProbeLayout(tuple(probes), genes), notes
+    )
 
 
 def _reserve(file: IO[bytes], size: int) -> None:

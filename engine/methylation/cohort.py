@@ -33,6 +33,9 @@ class ProbeLayout:
     def blocks(self) -> dict[str, slice]:
         return {"probes": slice(0, self.width)}
 
+    def sizes(self, rows: np.ndarray) -> np.ndarray:
+        return np.count_nonzero(rows == rows, axis=1)
+
     def describe(self) -> dict[str, Any]:
         return {"probes": self.width}
 
@@ -67,7 +70,9 @@ def _hide_probes(
             row[probe] = own[probe]
         if kept < n:
             mask, seen = masks[: (n >> u64(6)) + ONE], u64(0)
-            pick_many(mask, n, min(kept, n - kept), draw_key(seed, keys[sample], draws[RATE, index], draws[COPY, index]))
+            pick_many(
+                mask, n, min(kept, n - kept), draw_key(seed, keys[sample], draws[RATE, index], draws[COPY, index])
+            )
             if kept > n - kept:
                 invert(mask, n)
             for probe in range(len(row)):

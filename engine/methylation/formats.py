@@ -33,10 +33,24 @@ from oncorigin.engine.tables import (
 
 DETECTED_BELOW = 0.01  # a beta with a higher detection p-value is missing
 _BLOCK_VALUES = 1 << 24
-_P_VALUE = re.compile(r"(.*?)[ ._-]*(?:detection[ ._]*p(?:[ ._-]*val(?:ue)?)?|p[ ._-]*val(?:ue)?)s?(?:\.\d+)?", re.IGNORECASE)
+_P_VALUE = re.compile(
+    r"(.*?)[ ._-]*(?:detection[ ._]*p(?:[ ._-]*val(?:ue)?)?|p[ ._-]*val(?:ue)?)s?(?:\.\d+)?", re.IGNORECASE
+)
 _BETA = re.compile(r"(.*?)[ ._-]*(?:avg[ ._])?beta(?:[ ._]values?)?", re.IGNORECASE)
 _CONTROL_PROBE = re.compile(r"rs\d{3}|nv-|ctl_")
-_ANNOTATIONS = {"genesymbol", "gene", "chromosome", "chr", "chrom", "start", "end", "pos", "position", "mapinfo", "index"}
+_ANNOTATIONS = {
+    "genesymbol",
+    "gene",
+    "chromosome",
+    "chr",
+    "chrom",
+    "start",
+    "end",
+    "pos",
+    "position",
+    "mapinfo",
+    "index",
+}
 _ANNOTATIONS |= {"genomiccoordinate", "strand", "ucscrefgenename", "probeid", "probeida", "probeidb"}
 
 
@@ -69,7 +83,9 @@ def _numbers(column: pa.Array, label: str) -> np.ndarray:
                 try:
                     numbers[at] = _number(text)
                 except ValueError:
-                    raise RowError(int(np.argmax(codes == at)), f"{text[:30]!r} in column {label!r} is not a number") from None
+                    raise RowError(
+                        int(np.argmax(codes == at)), f"{text[:30]!r} in column {label!r} is not a number"
+                    ) from None
             return numbers[codes]
     return column.to_numpy(zero_copy_only=False)
 
@@ -79,7 +95,9 @@ def _names(column: pa.Array) -> list[str]:
     return [texts[code] for code in codes.tolist()]
 
 
-def _block(table: Any, cells: Sequence[str], key: int | None, columns: Sequence[tuple[str, int, int | None]], wide: bool) -> Block:
+def _block(
+    table: Any, cells: Sequence[str], key: int | None, columns: Sequence[tuple[str, int, int | None]], wide: bool
+) -> Block:
     """`wide` tables have a row a sample; others a row a probe."""
     rows = len(table[columns[0][1]])
     values = np.empty((len(columns), rows), np.float32)
@@ -115,7 +133,10 @@ def open_arrow(name: str, file: InputFile | None, start: pa.Table, keys: pa.Tabl
         key = next(map(cells.index, named), None)
         if key is None:
             return None
-        numeric = [cell if pa.types.is_floating(kind) or pa.types.is_integer(kind) else "" for cell, kind in zip(cells, start.schema.types, strict=True)]
+        numeric = [
+            cell if pa.types.is_floating(kind) or pa.types.is_integer(kind) else ""
+            for cell, kind in zip(cells, start.schema.types, strict=True)
+        ]
         if not (columns := _value_columns(numeric, -1)):
             return None
 
@@ -129,7 +150,9 @@ def open_arrow(name: str, file: InputFile | None, start: pa.Table, keys: pa.Tabl
     return blocks
 
 
-def _arrow_pieces(file: InputFile | None, start: pa.Table, key: int | None, columns: list[Any]) -> Iterator[tuple[Any, list[Any]]]:
+def _arrow_pieces(
+    file: InputFile | None, start: pa.Table, key: int | None, columns: list[Any]
+) -> Iterator[tuple[Any, list[Any]]]:
     """Columnar files are read a few whole columns at a time, which bounds memory whatever their shape."""
     cells = start.column_names
     if len(set(cells)) < len(cells):
@@ -147,8 +170,14 @@ def _arrow_pieces(file: InputFile | None, start: pa.Table, key: int | None, colu
 def open_text(file: InputFile) -> Blocks | None:
     """The file's values, or None if it holds no methylation."""
     if file.magic.startswith(b"IDAT"):
-        raise InputError(f"{file.name}: an IDAT file holds raw intensities; make betas of it first, with SeSAMe or minfi")
-    while file.head.startswith((b"!", b'"!')) and b"\n!series_matrix_table_begin" not in file.head[:-65536] and file.extend_head():
+        raise InputError(
+            f"{file.name}: an IDAT file holds raw intensities; make betas of it first, with SeSAMe or minfi"
+        )
+    while (
+        file.head.startswith((b"!", b'"!'))
+        and b"\n!series_matrix_table_begin" not in file.head[:-65536]
+        and file.extend_head()
+    ):
         pass
     while file.head.count(b"\n") < 4 and file.extend_head():
         pass
@@ -160,7 +189,9 @@ def open_text(file: InputFile) -> Blocks | None:
         return _open_long(file, first_row)
     if other := find_header(file, lambda cells: len(cells) > 1 and any(map(_BETA.fullmatch, cells))):
         names = [row[0] for row in _rows_after(file, other.end, other.separator, 3)]
-        raise InputError(f"{file.name}: its probes ({name_some(names)}) are not the cg probes of a 27K, 450K or EPIC array")
+        raise InputError(
+            f"{file.name}: its probes ({name_some(names)}) are not the cg probes of a 27K, 450K or EPIC array"
+        )
     return open_sequencing(file)
 
 
@@ -173,7 +204,9 @@ def _open_long(file: InputFile, first: Header) -> Blocks:
     """A row a probe. The header, if any, is the last line of that width above the first probe."""
     key, width = int(not probe_name(first.cells[0])), len(first.cells)
     lines = decode(file.name, file.head[: first.start]).splitlines()
-    above = [row for row in split_rows(lines, first.separator) if any(row[1:]) or (width == 2 and row == row[:1] and row)]
+    above = [
+        row for row in split_rows(lines, first.separator) if any(row[1:]) or (width == 2 and row == row[:1] and row)
+    ]
     above = [row for row in above if abs(len(row) - width) <= 1 and not _CONTROL_PROBE.match(row[0])]
     cells = [""] * (key + 1) + ["beta"] * (width - key - 1)
     if above and (width > 2 or len(above[-1]) == 2 or b'"' in file.head[: first.start]):
@@ -181,7 +214,9 @@ def _open_long(file: InputFile, first: Header) -> Blocks:
         if len(cells) < width and first.cells[-1]:
             cells = ["", *cells]  # R leaves out the name of its row names
     elif any(first.cells[key + 2 :]):
-        raise InputError(f"{file.name}, line {first.line}: several columns of values, and no header that names the samples")
+        raise InputError(
+            f"{file.name}, line {first.line}: several columns of values, and no header that names the samples"
+        )
     else:
         cells = cells[: key + 2] + [""] * (width - key - 2)
     columns = _value_columns(cells, key)
@@ -193,7 +228,9 @@ def _open_long(file: InputFile, first: Header) -> Blocks:
     return partial(_text_blocks, file, header, key, columns, False)
 
 
-def _text_blocks(file: InputFile, header: Header, key: int | None, columns: list[Any], wide: bool, _: Any) -> Iterator[Block]:
+def _text_blocks(
+    file: InputFile, header: Header, key: int | None, columns: list[Any], wide: bool, _: Any
+) -> Iterator[Block]:
     used = sorted({at for _, *both in columns for at in both if at is not None})
     keyed = () if key is None else ((key, pa.binary()),)
     dialects = [

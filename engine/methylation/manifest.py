@@ -23,12 +23,20 @@ _PLACE_COLUMNS = {"chrom": ("chrom", "chr", "chromosome", "cpgchrm"), "pos": ("p
 def probe_name(text: str) -> str:
     """The array-independent name: EPIC v2's `cg00000029_TC21` is `cg00000029`. "" if it names no CpG probe."""
     match = _PROBE.fullmatch(text)
-    return "" if not match else match[1].lower() if len(match[1]) == 10 and "." not in text else "ch" + match[1][2:].upper()
+    return (
+        ""
+        if not match
+        else match[1].lower()
+        if len(match[1]) == 10 and "." not in text
+        else "ch" + match[1][2:].upper()
+    )
 
 
 def read_probe_list(path: PathLike) -> list[str]:
     with InputFile(path) as file:
-        table = read_rows(file, lambda cells: any(map(probe_name, cells[:2])), "probe name such as cg00000029", headed=False)
+        table = read_rows(
+            file, lambda cells: any(map(probe_name, cells[:2])), "probe name such as cg00000029", headed=False
+        )
     return sorted({name for row in table.rows for cell in row[:2] if (name := probe_name(cell))})
 
 
@@ -72,10 +80,14 @@ def read_manifest(path: PathLike) -> Manifest:
     if not rows:
         raise InputError(f"{path}: has no probe name such as cg00000029")
     genes = {name: row[roles["gene"]] for name, row in rows.items() if "gene" in roles}
-    genes = {name: ";".join(dict.fromkeys(cell.split(";"))) for name, cell in genes.items() if cell.lower() not in MISSING}
+    genes = {
+        name: ";".join(dict.fromkeys(cell.split(";"))) for name, cell in genes.items() if cell.lower() not in MISSING
+    }
     places = {}
     for build, columns in _place_columns(table.header).items():
         shift = plain(table.header[columns["pos"]]) == "cpgbeg"  # SeSAMe's manifests count from 0
         cells = ((chromosome_code(row[columns["chrom"]]), row[columns["pos"]]) for row in rows.values())
-        places[build] = np.array([code << 32 | int(at) + shift if code >= 0 and at.isdecimal() else -1 for code, at in cells])
+        places[build] = np.array(
+            [code << 32 | int(at) + shift if code >= 0 and at.isdecimal() else -1 for code, at in cells]
+        )
     return Manifest(str(path), list(rows), genes, places)

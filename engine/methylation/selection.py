@@ -66,7 +66,9 @@ def _compare(sums: np.ndarray) -> tuple[np.ndarray, ...]:
     return f, fdtrc(groups - 1, n - groups, f), difference, mean, standing.astype(np.float32)
 
 
-def compare_tissues(cohort: MethylationCohort, rows: np.ndarray, tissues: np.ndarray, threads: int | None = None) -> Comparison:
+def compare_tissues(
+    cohort: MethylationCohort, rows: np.ndarray, tissues: np.ndarray, threads: int | None = None
+) -> Comparison:
     """Compare the tissues, numbered from 0, of the samples `rows`. Missing values are skipped."""
     order, betas = np.argsort(tissues, kind="stable"), cohort.betas
 

@@ -44,7 +44,9 @@ def open_sequencing(file: InputFile) -> Blocks | None:
             np.add.at(depth, site, reads * counted)
             line += len(table[0])
         if not depth.any():
-            raise InputError(f"{file.name}: no call is at a probe of {options.manifest.name}; are both on the same build?")
+            raise InputError(
+                f"{file.name}: no call is at a probe of {options.manifest.name}; are both on the same build?"
+            )
         betas = np.where(depth >= options.min_depth, methylated / depth.clip(1), np.nan).clip(0, 1)
         yield Block([UNNAMED], options.manifest.probes, betas[probes].astype(np.float32)[None], are_betas=True)
 

@@ -34,7 +34,11 @@ Blocks = Callable[[ValueOptions], Iterator[Block]]
 
 
 def value_options(
-    probes: PathLike | tuple[str, ...] | None, manifest: PathLike | None, scale: str, min_depth: int, genome: Genome | None
+    probes: PathLike | tuple[str, ...] | None,
+    manifest: PathLike | None,
+    scale: str,
+    min_depth: int,
+    genome: Genome | None,
 ) -> ValueOptions:
     return ValueOptions(
         probes if probes is None or isinstance(probes, list | tuple) else read_probe_list(probes),

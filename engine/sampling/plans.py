@@ -74,7 +74,12 @@ class Fresh:
     """
 
     def __init__(
-        self, groups: Sequence[np.ndarray], rates: Sequence[float], noises: Sequence[float], seed: int, rows: int = ENDLESS
+        self,
+        groups: Sequence[np.ndarray],
+        rates: Sequence[float],
+        noises: Sequence[float],
+        seed: int,
+        rows: int = ENDLESS,
     ) -> None:
         self._samples, self._starts = np.concatenate(groups), np.cumsum([0, *map(len, groups)])
         self._rates = np.array([rate_to_ppm(rate) for rate in rates])
@@ -105,9 +110,7 @@ def _shuffled(index: int, size: int, key: int) -> int:
 
 
 @kernel
-def _plan_copies(
-    rows: np.ndarray, samples: np.ndarray, copies: int, rate: int, noise: int, seed: int
-) -> np.ndarray:
+def _plan_copies(rows: np.ndarray, samples: np.ndarray, copies: int, rate: int, noise: int, seed: int) -> np.ndarray:
     draws = np.empty((4, len(rows)), np.int64)
     size = len(samples) * copies
     for at, row in enumerate(rows):

@@ -1,0 +1,95 @@
+"""What a model was trained for, and why a sample that is unlike it gets no call."""
+
+import json
+from dataclasses import dataclass
+from importlib import resources
+
+import numpy as np
+
+from oncorigin.engine.cohort import Cohort
+from oncorigin.engine.genome import BUILDS, driver_genes
+from oncorigin.engine.layout import Layout
+from oncorigin.engine.mutations import MutationCohort
+from oncorigin.engine.sampling.plans import Copies
+
+GENOME, EXOME, PANEL = "whole genome", "exome", "gene panel"
+DENSITY_FILE = "exome_density.json"
+FEWEST = 5
+_MOST_SOMATIC = 3_000_000  # a germline genome has over 3.5 million SNVs
+_MOST_WITHOUT_CONTEXT = 0.2
+_EVIDENCE = 5.0  # a log-likelihood ratio of about 150 to 1
+_IN_DRIVERS = {PANEL: 0.7, EXOME: 0.2}  # for an exome, the share in a small one: most have far less
+_GENOME_BURDEN = 1000
+
+
+def standard_layout(build: str, channels: int = 6) -> Layout:
+    return Layout(BUILDS[build], channels, regions=driver_genes(BUILDS[build]))
+
+
+def assays(cohort: Cohort) -> np.ndarray:
+    """What each sample's SNVs seem to come from, by where they lie; "" where they do not tell."""
+    found = np.full(len(cohort), "", object)
+    if not isinstance(cohort, MutationCohort) or not cohort.layout.genome or cohort.layout.genome.name not in BUILDS:
+        return found
+    layout = standard_layout(cohort.layout.genome.name, cohort.layout.channels)
+    standard = cohort if cohort.layout == layout else cohort.recount(layout)
+    tables = json.loads((resources.files("oncorigin.models") / "ready" / DENSITY_FILE).read_bytes())
+    exome = np.array(tables[cohort.layout.genome.name], np.float32)
+    sequenced = exome > 0  # the rest is mostly gaps
+    weights = np.log(0.9 * exome / exome[sequenced].mean() + 0.1) * sequenced
+    hit, miss = np.log(
+        np.array([_IN_DRIVERS[PANEL], 1 - _IN_DRIVERS[PANEL]]) / [_IN_DRIVERS[EXOME], 1 - _IN_DRIVERS[EXOME]]
+    )
+    for batch in standard.draws(Copies(np.arange(len(cohort)))):
+        drivers = batch.counts[:, layout.blocks["drivers"]].sum(axis=1)
+        for_panel = drivers * hit + (cohort.sizes[batch.sample] - drivers.astype(np.int64)).clip(0) * miss
+        for_exome = batch.counts[:, : layout.bins] @ weights
+        verdicts = [for_panel > _EVIDENCE, for_exome > _EVIDENCE, for_exome < -_EVIDENCE]
+        found[batch.sample] = np.select(verdicts, [PANEL, EXOME, GENOME], "")
+    return found
+
+
+@dataclass(frozen=True)
+class Domain:
+    unit: str
+    fewest: int
+    most: int
+    assays: list[str]  # empty if the training samples did not tell
+    without_context: float  # the highest share that is accepted
+
+    @classmethod
+    def fit(cls, cohort: Cohort, rows: np.ndarray, validated: np.ndarray) -> "Domain":
+        """From the training samples `rows`, and the sizes of the validation draws."""
+        if not isinstance(cohort, MutationCohort):
+            return cls("probes", max(int(np.quantile(validated, 0.01)), 1), 2**31, [], 1.0)
+        sizes, found = cohort.sizes[rows], assays(cohort)[rows]
+        usual = [name for name in (GENOME, EXOME, PANEL) if np.sum(found == name) > 0.1 * max(np.sum(found != ""), 1)]
+        if not cohort.layout.genome and np.median(sizes) >= _GENOME_BURDEN:
+            usual = [GENOME]
+        most = int(min(1.5 * np.quantile(sizes, 0.999), _MOST_SOMATIC))
+        bare = _MOST_WITHOUT_CONTEXT if cohort.layout.channels == 96 else 1.0
+        return cls("SNVs", max(int(validated.min()) // 2, FEWEST), most, usual, bare)
+
+    def covers(self, sizes: np.ndarray) -> np.ndarray:
+        return (self.fewest <= sizes) & (sizes <= self.most)
+
+    def wrong_kind(self, cohort: Cohort) -> np.ndarray:
+        """For each sample, why no draw of it can be called; "" if there is no such reason."""
+        reasons = np.full(len(cohort), "", object)
+        if isinstance(cohort, MutationCohort):
+            for at, found in enumerate(assays(cohort) if self.assays else ()):
+                if found and found not in self.assays:
+                    reasons[at] = (
+                        f"the SNVs lie as in {found} data, and the model is for {' or '.join(self.assays)} data"
+                    )
+            for at in np.flatnonzero(cohort.without_context > self.without_context * cohort.sizes):
+                missing = cohort.without_context[at] / cohort.sizes[at]
+                reasons[at] = f"contexts are missing for {missing:.0%} of the SNVs; give --reference"
+        return reasons
+
+    def wrong_size(self, size: int) -> str:
+        if size < self.fewest:
+            return f"too few {self.unit}: {size:,}, and the model was validated from {self.fewest:,}"
+        if size > self.most:
+            return f"too many {self.unit}: {size:,}, beyond the {self.most:,} that the model knows; are they germline?"
+        return ""

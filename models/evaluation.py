@@ -1,0 +1,146 @@
+"""Scoring a model on draws of samples whose types are known."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oncorigin.engine.cohort import Cohort
+from oncorigin.engine.errors import InputError
+from oncorigin.engine.runtime import progress
+from oncorigin.engine.sampling.noise import NoiseSpectrum
+from oncorigin.models import metrics
+from oncorigin.models.calibration import CALL_AT
+from oncorigin.models.inference import score_draws
+from oncorigin.models.model import Model
+from oncorigin.models.splits import number_labels
+
+RATES = {"mutations": (0.02, 0.05, 0.1, 0.25, 0.7, 1.0), "methylation": (0.1, 0.25, 0.5, 1.0)}
+DRAWS = 10
+MOST_SUBGROUPS = 50
+
+
+class Answers(NamedTuple):
+    """A model's answers to draws at one rate."""
+
+    sample: np.ndarray
+    sizes: np.ndarray
+    truth: np.ndarray  # -1 for a type that the model does not know
+    probabilities: np.ndarray
+    called: np.ndarray
+    sets: np.ndarray
+
+    @property
+    def right(self) -> np.ndarray:
+        return self.probabilities.argmax(axis=1) == self.truth
+
+    def where(self, rows: np.ndarray) -> "Answers":
+        return Answers(*(column[rows] for column in self))
+
+
+@dataclass
+class Evaluator:
+    model: Model
+    cohort: Cohort
+    rows: np.ndarray
+    draws: int = DRAWS
+    seed: int = 0
+    noise: float = 0.0
+    noise_spectrum: NoiseSpectrum = "flat"
+    device: Any = None
+    threads: int | None = None
+
+    @cached_property
+    def matched(self) -> Cohort:
+        return self.model.matched(self.cohort)
+
+    @cached_property
+    def wrong_kind(self) -> np.ndarray:
+        return self.model.domain.wrong_kind(self.cohort)
+
+    @cached_property
+    def _donors(self) -> np.ndarray:
+        return np.unique(self.cohort.donors, return_inverse=True)[1]
+
+    def answers(self, rate: float) -> Iterator[tuple[bool, Answers]]:
+        """With the rate hidden, then, for mutations, with it known. A methylation sample shows its own coverage."""
+        model, copies = self.model, 1 if rate == 1 and not self.noise else self.draws
+        options = {
+            "seed": self.seed,
+            "noise": self.noise,
+            "noise_spectrum": self.noise_spectrum,
+            "threads": self.threads,
+        }
+        batches = self.matched.augment(rate, copies, samples=self.rows, batch_size=None, **options)  # type: ignore[arg-type]
+        labels = number_labels(self.cohort.labels, model.types)
+        for known, scored in enumerate(score_draws(model.network, model.layout, batches, self.device)):
+            if not known or model.kind == "mutations":
+                shares = model.calibration.probabilities(scored)
+                called = (
+                    (shares.max(axis=1) >= CALL_AT)
+                    & model.domain.covers(scored.sizes)
+                    & (self.wrong_kind == "")[scored.sample]
+                )
+                sets = model.calibration.sets(shares, scored.rate)
+                yield bool(known), Answers(scored.sample, scored.sizes, labels[scored.sample], shares, called, sets)
+
+    def _summary(self, answers: Answers) -> dict[str, Any]:
+        columns = answers.truth, answers.probabilities, answers.called, answers.sets, self._donors[answers.sample]
+        return {**metrics.summarise(self.model.types, *columns), "median_size": float(np.median(answers.sizes))}
+
+    def _subgroups(self, column: str | None) -> dict[str, np.ndarray]:
+        cells = self.cohort.column(column) if column else np.full(len(self.cohort), "")
+        folded = np.array([cell.casefold() for cell in cells])
+        spellings = {cell.casefold(): cell for cell in sorted(set(cells[self.rows]) - {""})}
+        if len(spellings) > MOST_SUBGROUPS:
+            raise InputError(
+                f"column {column!r} has {len(spellings):,} values; subgroups are limited to {MOST_SUBGROUPS}"
+            )
+        return {name: folded == key for key, name in spellings.items()}
+
+    def measure(self, rates: Sequence[float], subgroup: str | None = None) -> dict[str, Any]:
+        """What `metrics.json` holds."""
+        found: dict[str, Any] = {"results": [], "subgroups": [], "unknown_types": []}
+        groups, pooled = self._subgroups(subgroup), []
+        with progress("Evaluating", len(rates)) as advance:
+            for rate in rates:
+                for known, answers in self.answers(rate):
+                    head, strange, answers = (
+                        {"rate": rate, "rate_known": known},
+                        answers.where(answers.truth < 0),
+                        answers.where(answers.truth >= 0),
+                    )
+                    for name in sorted(set(self.cohort.labels[strange.sample])):
+                        own = strange.where(self.cohort.labels[strange.sample] == name)
+                        found["unknown_types"].append(
+                            {**head, "type": name, "samples": len(set(own.sample)), "called": float(own.called.mean())}
+                        )
+                    found["results"].append({**head, **self._summary(answers)})
+                    for name, members in groups.items():
+                        if len((own := answers.where(members[answers.sample])).sample):
+                            found["subgroups"].append({"subgroup": name, **head, **self._summary(own)})
+                    if not known:
+                        pooled.append(
+                            (
+                                answers.sizes,
+                                answers.right,
+                                answers.called,
+                                self._donors[answers.sample],
+                                answers.probabilities.max(axis=1),
+                            )
+                        )
+                advance(1)
+        sizes, right, called, donors, confidence = map(np.concatenate, zip(*pooled, strict=True))
+        return {
+            "kind": self.model.kind,
+            "recipe": self.model.details["recipe"],
+            "types": self.model.types,
+            "samples": len(self.rows),
+            "noise": self.noise,
+            "subgroup_column": subgroup,
+            **found,
+            "pooled_ece": metrics.calibration_error(right, confidence),
+            "by_size": metrics.by_size(sizes, right, called, donors),
+        }

@@ -1,0 +1,120 @@
+"""A trained model: its network, calibration and limits, and how it is stored."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from oncorigin.engine import store
+from oncorigin.engine.cohort import Cohort, cohort_class
+from oncorigin.engine.errors import InputError
+from oncorigin.engine.output import PathLike
+from oncorigin.models.domain import Domain
+
+if TYPE_CHECKING:
+    from oncorigin.models.calibration import Calibration
+    from oncorigin.models.layers import Network
+
+READY_FOLDER = Path(__file__).parent / "ready"
+READY = {
+    "exome": "exome-GRCh37",
+    "exome-GRCh37": "exome-GRCh37",
+    "exome-GRCh38": "exome-GRCh38",
+    "spectrum": "spectrum",
+}
+_DISTINCTIVE = 10  # two donors can well share all of fewer SNVs than this
+
+
+def is_ready_name(name: object) -> bool:
+    """A stored folder of the same name comes first."""
+    return isinstance(name, str) and name in READY and not store.is_stored(name)
+
+
+class Model:
+    """Make one with `oncorigin.train`, and use it with `oncorigin.predict`, `evaluate` and `explain`."""
+
+    def __init__(self, details: Mapping[str, Any], tables: Mapping[str, pa.Table]) -> None:
+        self.details, self.tables = details, tables
+        self.kind: str = details["kind"]
+        self.types: list[str] = details["types"]
+        self.layout = cohort_class(self.kind).layout_class.from_json(details["layout"])
+        self.domain = Domain(**details["domain"])
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Model":
+        """Open a stored model, or a ready-trained one by its name: `exome` or `spectrum`."""
+        stored = store.Stored(READY_FOLDER / READY[str(path)] if is_ready_name(path) else path, "model")
+        return cls(stored.manifest["model"], dict(stored))
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        store.save(path, "model", {"model": self.details}, self.tables, force)
+
+    def __repr__(self) -> str:
+        return f"<Model of {len(self.types)} types: {self.kind}, {self.details['recipe']} recipe>"
+
+    @cached_property
+    def network(self) -> "Network":
+        from oncorigin.models.layers import set_weights
+        from oncorigin.models.networks import build_network
+
+        network = build_network(self.details["shape"])
+        set_weights(network, store.unpack_arrays(self.tables["weights"]))
+        return network
+
+    @cached_property
+    def calibration(self) -> "Calibration":
+        from oncorigin.models.calibration import Calibration
+
+        return Calibration(**self.details["calibration"])
+
+    @property
+    def typical(self) -> np.ndarray:
+        """(types, features): the training samples' mean beta, or their counts for each 1,000 SNVs."""
+        return store.to_numpy(self.tables["typical"], "mean").astype(np.float32)
+
+    def matched(self, cohort: Cohort) -> Cohort:
+        """The cohort in this model's layout, or an error that names the difference."""
+        if cohort.kind != self.kind:
+            raise InputError(f"the model reads {self.kind}, and the data is {cohort.kind}")
+        return cohort.matching(self.layout)
+
+    def has_seen(self, cohort: Cohort) -> np.ndarray:
+        """Which samples of a matched cohort are from a donor that trained or validated the model, by any name."""
+        known = self.tables["samples"]
+        used = np.isin(known["part"].to_numpy(), ["train", "validation"])
+        names = {name.casefold() for column in ("sample", "donor") for name in known[column].to_numpy()[used]}
+        seen = np.array(
+            [not names.isdisjoint(map(str.casefold, pair)) for pair in zip(cohort.samples, cohort.donors, strict=True)]
+        )
+        seen |= np.isin(cohort.signatures, known["signature"].to_numpy()[used]) & (cohort.sizes >= _DISTINCTIVE)
+        donors = set(cohort.donors[seen])
+        return np.array([donor in donors for donor in cohort.donors])
+
+    def reliability_at(self, size: int) -> dict[str, Any] | None:
+        """How the model did on held-out draws of about this many SNVs or probes."""
+        return next((row for row in self.details["reliability"] if row["from"] <= size <= row["to"]), None)
+
+    def info(self) -> dict[str, Any]:
+        """What `oncorigin info --json` prints."""
+        shown = ("recipe", "settings", "seed", "split", "validation_accuracy", "reliability")
+        return {
+            "kind": self.kind,
+            **self.layout.describe(),
+            "features": self.layout.width,
+            "cancer_types": dict(zip(self.types, self.details["trained_on"], strict=True)),
+            **{name: self.details[name] for name in shown},
+            "domain": asdict(self.domain),
+            "samples": self.tables["samples"].select(["sample", "donor", "part"]).to_pylist(),
+        }
+
+
+def as_model(model: Model | PathLike, cohort: Cohort | None = None) -> Model:
+    """`exome` stands for the weights on the cohort's own build."""
+    if isinstance(model, Model):
+        return model
+    on_build = f"{model}-{cohort.layout.describe().get('build')}" if cohort else ""
+    return Model.load(on_build if is_ready_name(model) and is_ready_name(on_build) else model)

@@ -1,0 +1,75 @@
+"""Reweighting a model's types by what else is known of the patient."""
+
+import re
+from collections.abc import Mapping
+
+import numpy as np
+
+from oncorigin.engine.errors import InputError, check_choice, name_some
+from oncorigin.engine.files import InputFile
+from oncorigin.engine.output import PathLike
+from oncorigin.engine.runtime import log
+from oncorigin.engine.tables import read_rows
+from oncorigin.models.model import Model
+
+Prior = PathLike | Mapping[str, float]
+# The share of each type's patients who are female, by words in its name and by TCGA's codes.
+_FEMALE_SHARES = {
+    r"prost|testi[sc]|\b(prad|tgct|penis|penile|seminoma)\b": 0.0,
+    r"ovar|\buter|cervi|endometri|vulva|vagin|fallopian|\b(ov|ucec|ucs|cesc)\b": 1.0,
+    r"breast|\bbrca\b": 0.99,
+}
+
+
+def _weight(cell: str) -> float | None:
+    try:
+        return float(cell.removesuffix("%").replace(",", "."))
+    except ValueError:
+        return None
+
+
+def _read_prior(path: PathLike, types: list[str]) -> dict[str, float]:
+    known = {name.casefold() for name in types}
+    with InputFile(path) as file:
+        wanted = "line with one of the model's types and then its weight"
+        table = read_rows(file, lambda cells: len(cells) > 1 and _weight(cells[1]) is not None, wanted, headed=False)
+    weights: dict[str, float] = {}
+    for at, (name, cell, *_) in enumerate(table.rows):
+        if (weight := _weight(cell)) is None:
+            raise table.error(at, f"the weight of {name} is {cell!r}, not a number")
+        if weights.setdefault(name.casefold() if name.casefold() in known else name, weight) != weight:
+            raise table.error(at, f"{name} has another weight further up")
+    return weights
+
+
+def _prior_shares(prior: Prior, types: list[str]) -> np.ndarray:
+    if prior == "uniform":
+        return np.ones(len(types))
+    where, given = ("the prior", prior) if isinstance(prior, Mapping) else (prior, _read_prior(prior, types))
+    weights = {name.casefold(): weight for name, weight in given.items()}
+    if unknown := [name for name in given if name.casefold() not in {name.casefold() for name in types}]:
+        raise InputError(f"{where}: the model has no type {name_some(unknown)}")
+    if missing := [name for name in types if name.casefold() not in weights]:
+        raise InputError(f"{where}: has no weight for {name_some(missing)}; give 0 to rule a type out")
+    shares = np.array([weights[name.casefold()] for name in types], float)
+    if not (shares >= 0).all() or not np.isfinite(shares).all():
+        raise InputError(f"{where}: weights must be finite and not negative")
+    return shares
+
+
+def type_weights(model: Model, sex: str | None, prior: Prior | None) -> np.ndarray:
+    """What to multiply the probabilities by. A prior replaces the types' shares among the training samples."""
+    weights = np.ones(len(model.types))
+    if prior is not None:
+        weights *= _prior_shares(prior, model.types) / model.details["trained_on"]
+    if sex is not None:
+        is_female = check_choice("the sex", sex, ("female", "male", "f", "m"))[0] == "f"
+        names = [name.lower().replace("_", " ") for name in model.types]
+        female = np.array(
+            [next((share for words, share in _FEMALE_SHARES.items() if re.search(words, name)), 0.5) for name in names]
+        )
+        log.info("Types that --sex bears on: %s", name_some(np.array(model.types)[female != 0.5]) or "none")
+        weights *= female if is_female else 1 - female
+    if not weights.any():
+        raise InputError("the prior and the sex together rule out every type")
+    return weights

@@ -1,0 +1,3 @@
+from oncorigin.cli import main
+
+main()

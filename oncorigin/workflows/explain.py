@@ -1,0 +1,66 @@
+"""Explaining a model's answers on a cohort."""
+
+import numpy as np
+
+from oncorigin.engine.cohort import Cohort, as_cohort
+from oncorigin.engine.errors import InputError, check_choice
+from oncorigin.engine.export import write_wide_parquet
+from oncorigin.engine.output import PathLike, check_output, writing_folder
+from oncorigin.engine.runtime import log
+from oncorigin.engine.sampling.plans import rate_to_ppm
+from oncorigin.engine.tsv import write_matrix
+from oncorigin.models.devices import choose_devices
+from oncorigin.models.importance import Explanation
+from oncorigin.models.model import Model, as_model
+from oncorigin.models.splits import held_out_rows
+
+SPARSE = {"mutations": 0.1, "methylation": 0.5}
+
+
+def explain(
+    model: Model | PathLike,
+    cohort: Cohort | PathLike,
+    output: PathLike | None = None,
+    *,
+    split: str | None = None,
+    target: str | None = None,
+    rate: float | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    threads: int | None = None,
+    force: bool = False,
+) -> Explanation:
+    """Integrated gradients of each sample's most probable type, or of `target`.
+
+    With `output`, they are written with a report that sets them beside those of the samples thinned to `rate`.
+    """
+    if output is not None:
+        check_output(output, force)
+    cohort = as_cohort(cohort)
+    model, rate = as_model(model, cohort), SPARSE[cohort.kind] if rate is None else rate
+    rate_to_ppm(rate)
+    chosen = -1 if target is None else model.types.index(check_choice("the type to explain", target, model.types))
+    matched, processor = model.matched(cohort), choose_devices(device, threads)[0]
+    rows = held_out_rows(cohort, split) if split else np.arange(len(cohort))
+    if not len(rows := rows[matched.sizes[rows] > 0]):
+        raise InputError(f"no sample has any {model.domain.unit} to explain")
+    full = Explanation.of(model, matched, rows, 1.0, chosen, seed, processor, threads)
+    log.info("Largest completeness error: %.4f of probability", full.attributions.error.max())
+    if output is None:
+        return full
+    from oncorigin.reports.importance import add_completeness, add_importance
+    from oncorigin.reports.page import Page
+
+    sparse = (
+        Explanation.of(model, matched, rows, rate, chosen, seed, processor, threads).importance if rate < 1 else None
+    )
+    with writing_folder(output, force) as folder:
+        names, keys = full.layout.names, {"sample": full.samples}
+        write_wide_parquet(folder / "attributions.parquet", keys, names, full.attributions.values)
+        for name, means in (("by_type", full.importance.raw), ("by_type_scaled", full.importance.scaled)):
+            write_matrix(folder / f"{name}.tsv", {"type": full.importance.types}, names, means)
+        page = Page("What the model goes by", folder)
+        add_importance(page, full.layout, full.importance, sparse)
+        add_completeness(page, full)
+        page.write()
+    return full

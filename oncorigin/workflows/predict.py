@@ -1,0 +1,92 @@
+"""Naming the tissue of origin of new samples."""
+
+from typing import Any
+
+from oncorigin.engine.cohort import Cohort
+from oncorigin.engine.errors import InputError
+from oncorigin.engine.mutations import MutationCohort
+from oncorigin.engine.output import PathLike, check_output, writing_file, writing_folder
+from oncorigin.engine.sampling.plans import rate_to_ppm
+from oncorigin.engine.store import is_stored
+from oncorigin.engine.tsv import write_records
+from oncorigin.models.devices import choose_devices
+from oncorigin.models.model import Model, as_model
+from oncorigin.models.prediction import Predictions
+from oncorigin.models.priors import Prior, type_weights
+
+
+def _stored_cohort(inputs: Any) -> Cohort | None:
+    items = inputs if isinstance(inputs, list | tuple) else [inputs]
+    stored = [
+        item
+        for item in items
+        if isinstance(item, Cohort) or ((isinstance(item, str) or hasattr(item, "__fspath__")) and is_stored(item))
+    ]
+    if stored and len(items) > 1:
+        raise InputError("give one stored cohort, or any number of files, but not both")
+    return None if not stored else stored[0] if isinstance(stored[0], Cohort) else Cohort.load(stored[0])
+
+
+def _counted_for(model: Model, cohort: Cohort, threads: int | None) -> Cohort:
+    """Calls read from files take the model's bins and genes, whatever those are."""
+    if not isinstance(cohort, MutationCohort) or model.kind != cohort.kind or not cohort.layout.genome:
+        return model.matched(cohort)
+    ours, theirs = model.layout.genome, cohort.layout.genome
+    if ours and ours.name != theirs.name:
+        raise InputError(
+            f"the calls are on {theirs.name}, and the model on {ours.name}; lift them with --chain "
+            f"(`oncorigin fetch {theirs.name}-to-{ours.name}` downloads the file)"
+            if "custom" not in (ours.name, theirs.name)
+            else f"the calls are on the build {theirs.name}, and the model on the build {ours.name}"
+        )
+    return cohort.recount(model.layout, threads)
+
+
+def predict(
+    model: Model | PathLike,
+    inputs: Any = None,
+    output: PathLike | None = None,
+    *,
+    rate: float | None = None,
+    sex: str | None = None,
+    prior: Prior | None = None,
+    report: PathLike | None = None,
+    device: str = "auto",
+    threads: int | None = None,
+    force: bool = False,
+    **reading: Any,
+) -> Predictions:
+    """Predict each sample of a cohort, or of anything that `ingest` takes, read with its options `reading`.
+
+    `rate` is the share of each tumour's SNVs that its sample is known to hold. `output` is a TSV file to write,
+    and `report` a folder for a page on each sample.
+    """
+    for path, is_folder in ((output, False), (report, True)):
+        if path is not None:
+            check_output(path, force, is_folder)
+    loaded = as_model(model)
+    if rate is not None and rate_to_ppm(rate) and loaded.kind != "mutations":
+        raise InputError("--rate applies to mutations; a methylation sample shows its own coverage")
+    weights, processor = type_weights(loaded, sex, prior), choose_devices(device, threads)[0]
+    cohort = stored = _stored_cohort(inputs)
+    if cohort is None:
+        from oncorigin.engine.ingest import ingest
+
+        probes = {"probes": loaded.layout.names} if loaded.kind == "methylation" else {}
+        cohort = ingest(inputs, **{**probes, **reading}, threads=threads)
+    elif given := [f"--{name.replace('_', '-')}" for name in reading if name != "build"]:
+        raise InputError(f"{', '.join(given)}: only for files; a stored cohort is already read")
+    if cohort.layout.describe().get("build") != loaded.layout.describe().get("build"):
+        loaded = as_model(model, cohort)
+    matched = loaded.matched(cohort) if stored is not None else _counted_for(loaded, cohort, threads)
+    predictions = Predictions.of(loaded, cohort, matched, rate, weights, processor, threads)
+    if report is not None:
+        from oncorigin.reports.patient import write_patient_pages
+
+        with writing_folder(report, force) as folder:
+            given_facts = {"rate": rate, "sex": sex, "prior": None if prior is None else "given"}
+            write_patient_pages(folder, loaded, matched, predictions, given_facts, processor)
+    if output is not None:
+        with writing_file(output, force) as file:
+            write_records(file, predictions.records())
+    return predictions

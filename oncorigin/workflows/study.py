@@ -1,0 +1,94 @@
+"""The papers' experiments on a cohort, as one command."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+from oncorigin.engine.cohort import Cohort, as_cohort, check_seed
+from oncorigin.engine.errors import InputError, check_choice, check_whole
+from oncorigin.engine.executor import open_executor
+from oncorigin.engine.output import PathLike, check_output, writing_folder
+from oncorigin.engine.resume import resumable
+from oncorigin.engine.runtime import log
+from oncorigin.engine.tsv import write_records
+from oncorigin.models.devices import choose_devices
+from oncorigin.models.splits import TEST, Split, make_split
+from oncorigin.reports.page import Page
+from oncorigin.reports.study import add_study, result_rows
+from oncorigin.workflows.evaluate import check_rates
+from oncorigin.workflows.experiments import PRESETS, Protocol
+
+_SPLITS = 3
+
+
+def _splits(cohort: Cohort, columns: Sequence[str] | None, seed: int, min_samples: int) -> dict[str, Split]:
+    """The named columns, else the sheet's `split1`, `split2`, ..., else three stratified shuffle splits."""
+    columns = [columns] if isinstance(columns, str) else columns
+    columns = columns or [name for name in cohort.sheet.column_names if re.fullmatch(r"(?i)split_?\d+", name)]
+    given = {column: make_split(cohort, column, seed, min_samples) for column in columns}
+    splits = given or {f"shuffle{at + 1}": make_split(cohort, None, seed + at, min_samples) for at in range(_SPLITS)}
+    for name, split in splits.items():
+        if not len(split.rows(TEST)):
+            raise InputError(f"the split {name} has no test samples")
+    return splits
+
+
+def _duration(seconds: float) -> str:
+    size, unit = next(
+        (size, unit)
+        for size, unit in ((86400, "days"), (3600, "hours"), (60, "minutes"))
+        if seconds > 2 * size or size == 60
+    )
+    return f"{max(seconds / size, 2):,.0f} {unit}"
+
+
+def study(
+    cohort: Cohort | PathLike,
+    output: PathLike,
+    *,
+    preset: str = "quick",
+    splits: Sequence[str] | None = None,
+    rates: Sequence[float] | None = None,
+    min_samples: int = 30,
+    calls: int | None = None,
+    subgroup: str | None = None,
+    outside: Cohort | PathLike | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    scheduler: str | None = None,
+    threads: int | None = None,
+    force: bool = False,
+) -> list[dict[str, Any]]:
+    """Write the report and return the rows of `results.tsv`. A stopped study resumes.
+
+    The other arguments are the options of `oncorigin study`.
+    """
+    check_output(output, force)
+    cohort, seed, chosen = as_cohort(cohort), check_seed(seed), PRESETS[check_choice("the preset", preset, PRESETS)]
+    chosen = chosen if calls is None else replace(chosen, calls=check_whole("calls", calls, 0, 10_000))
+    other, levels = None if outside is None else as_cohort(outside), tuple(sorted(check_rates(rates, cohort.kind)))
+    if subgroup:
+        cohort.column(subgroup)
+    if other is not None and (other.kind != cohort.kind or not other.matching(cohort.layout).sizes.any()):
+        raise InputError(f"the outside cohort has none of the {cohort.unit} that the study's has")
+    choose_devices(device, threads)
+    protocol = Protocol(
+        cohort, _splits(cohort, splits, seed, min_samples), chosen, levels, seed, device, subgroup, other
+    )
+    if chosen.calls:
+        fits, seconds = protocol.estimate()
+        log.info(
+            "This study has %s fits: roughly %s on one worker. It resumes if stopped.", f"{fits:,}", _duration(seconds)
+        )
+    job = [cohort.fingerprint, asdict(chosen), seed, subgroup, other and other.fingerprint, levels, splits, min_samples]
+    with resumable(output, job) as work, open_executor(scheduler, threads) as pool:
+        done = protocol.run(pool, work)
+        with writing_folder(output, force) as folder:
+            write_records(folder / "results.tsv", rows := result_rows(done))
+            page = Page(
+                "Study of sparse mutations" if cohort.kind == "mutations" else "Study of DNA methylation", folder
+            )
+            add_study(page, done, asdict(chosen))
+            page.write()
+    return rows
