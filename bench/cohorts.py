@@ -31,7 +31,7 @@ def real(name: str, setting: Setting) -> oncorigin.Cohort | None:
 def burdens() -> tuple[np.ndarray, str]:
     """The SNV counts of PCAWG's 2,571 tumours, or log-normal ones like them, and which it is."""
     if (table := DATA / "cohorts" / "spectra.parquet").exists():
-        return np.sum(pq.read_table(table, columns=list(CHANNELS)).columns, axis=0, dtype=np.int64), "real"
+        return np.array(pq.read_table(table, columns=list(CHANNELS)).columns, np.int64).sum(axis=0), "real"
     return np.random.default_rng(0).lognormal(8.6, 1.5, 2571).astype(np.int64).clip(38, 2_400_000), "simulated"
 
 

@@ -5,6 +5,10 @@ from typing import Any
 
 import numba
 
+# Numba's own casts. Inside a kernel their results mix freely with `int`, which mypy cannot know.
+i64: Any = numba.int64
+u64: Any = numba.uint64
+
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:
     """Compile `function` to run without the GIL, cached on disk where a folder is writable."""

@@ -37,7 +37,7 @@ class MutationCohort(Cohort):
         """`snvs` must be sorted and free of repeats."""
         edges, columns = snvs.pack(threads)
         runs = pairwise(snvs.offsets.tolist())
-        signatures = [zlib.crc32(columns["position"][low:high]) | high - low << 32 for low, high in runs]
+        signatures = [zlib.crc32(columns["position"][low:high].data) | high - low << 32 for low, high in runs]
         tables = {"sheet": sheet, "tally": tally, "snvs": to_table(**columns)}
         return cls._from_edges(tables, edges, signatures, layout, notes, threads)
 
@@ -72,8 +72,8 @@ class MutationCohort(Cohort):
             raise InputError(f"the cohort has {self.layout_differences(layout)[0]}")
         cells = _NO_CELLS
         if layout.genome:
-            place = (to_numpy(self.tables["snvs"], name) for name in ("chromosome", "position"))
-            cells = find_cells(*place, layout.cells.starts, layout.cells.cell, thread_count(threads))
+            chromosomes, positions = (to_numpy(self.tables["snvs"], name) for name in ("chromosome", "position"))
+            cells = find_cells(chromosomes, positions, layout.cells.starts, layout.cells.cell, thread_count(threads))
         # Full rows let a draw above 50% subtract what it leaves out; for a small sample that saves nothing.
         large = np.flatnonzero(self.sizes >= layout.width) if layout.genome else np.arange(0)
         total_rows, highest = np.full(len(self), -1), self.sizes.copy()

@@ -46,7 +46,7 @@ def find_columns(cells: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> 
 def split_rows(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[list[str]]:
     if separator == " ":  # runs of spaces, as in aligned text
         lines = (line.strip(" \r\n") for line in lines)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting):
         yield [cell.strip() for cell in row]
 

@@ -121,7 +121,7 @@ class Network(nnx.Module):
         """`counts` is (..., features) in float32; `rate` is (...), and 0 where it is not known."""
         return counts
 
-    def perturb(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
+    def vary(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
         """Augmentation beyond the sampler's, on the rows of one step."""
         return encoded
 

@@ -85,7 +85,7 @@ class MutationNetwork(Network):
             ratios = jnp.einsum("...kb,kbc->...kc", by_fold, held_out, precision=_EXACT).reshape(*rate.shape, -1)
         return {"ratios": ratios, "spectrum": spectrum, "genes": genes, "rate": rate[..., None]}
 
-    def perturb(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
+    def vary(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
         """Pool some draws with another of the same type, as if from one blended tumour, and hide some rates."""
         rows, rate = len(labels), encoded["rate"]
         fits = (labels[:, None] == labels) & ~jnp.eye(rows, dtype=bool) & (rate + rate.T <= 1.5)
@@ -144,7 +144,7 @@ class MethylationNetwork(Network):
         missing = jnp.isnan(counts)
         return jnp.where(missing, self.mean[...], counts), 1.0 - missing
 
-    def perturb(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
+    def vary(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
         """Jitter the betas, and turn a tenth of the rows into what one to four sequencing reads would show."""
         betas, present = encoded
         depth = jnp.floor(training.fork(0).uniform((len(betas), 1)) * 40) + 1

@@ -80,12 +80,13 @@ class Predictions:
         for at, (call, order) in enumerate(
             zip(self.calls, np.argsort(-self.probabilities, kind="stable").tolist(), strict=True)
         ):
-            record, shares = {"sample": self.samples[at], "call": call}, self.probabilities[at].tolist()
+            record: dict[str, Any] = {"sample": self.samples[at], "call": call}
+            shares = self.probabilities[at].tolist()
             for place in range(_SHOWN):
                 shown = place < len(order) and shares[0] == shares[0]
                 record[f"type{place + 1}"], record[f"p{place + 1}"] = (
                     (self.types[order[place]], shares[order[place]]) if shown else (None, None)
-                )  # type: ignore[assignment]
+                )
             members = ";".join(self.types[one] for one in order if self.sets[at, one])
             records.append({**record, self.unit: int(self.sizes[at]), "set90": members, "reason": self.reasons[at]})
         return records

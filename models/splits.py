@@ -48,7 +48,7 @@ def folds_of(cohort: Cohort, rows: np.ndarray, count: int, seed: int) -> np.ndar
 
 
 def _deal(cohort: Cohort, rows: np.ndarray, shares: dict[str, float], seed: int) -> list[str]:
-    part = {}
+    part: dict[str, str] = {}
     for donors in donors_by_type(cohort, rows, seed):
         held = [name for name, share in shares.items() for _ in range(max(round(share * len(donors)), 1))]
         part.update(zip(donors, [*held[: len(donors) - 1], *[TRAIN] * len(donors)], strict=False))

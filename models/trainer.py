@@ -79,7 +79,7 @@ def run_steps(
         network = nnx.merge(graph, params, variables)
         training = Training(seed, rates.dropout, half_precision).fork(step)
         rows, truth = jax.tree.map(lambda values: values[step - first], (encoded, labels))
-        rows = network.perturb(rows, truth, training.fork(0))
+        rows = network.vary(rows, truth, training.fork(0))
         logits = network.head(network.project(rows, training), training.fork(1))
         errors = optax.softmax_cross_entropy(logits, jax.nn.one_hot(truth, logits.shape[-1]))
         return errors.mean(axis=1).sum() + network.penalty(rates.l2)
@@ -120,7 +120,8 @@ class Trainer:
         self.stride = int(
             np.clip(room // (4 * course.batch_size * course.cohort.layout.width), 1, _MOST_STEPS_A_DISPATCH)
         )
-        self.graph, params, self._variables = nnx.split(course.network, nnx.Param, ...)
+        parts: Any = nnx.split(course.network, nnx.Param, ...)
+        self.graph, params, self._variables = parts
         zeros = partial(jax.tree.map, np.zeros_like, params)
         self.start = params, optax.ScaleByAdamState(np.zeros((), np.int32), zeros(), zeros())
         rates = Rates(*(np.array(value, np.float32) for value in course.rates))  # type: ignore[arg-type]

@@ -17,7 +17,7 @@ from oncorigin.engine.errors import InputError
 from oncorigin.engine.files import open_bytes, reading
 from oncorigin.engine.genome import CHROMOSOMES, chromosome_code, genome_with
 from oncorigin.engine.intrinsics import prefetch
-from oncorigin.engine.jit import kernel, step
+from oncorigin.engine.jit import i64, kernel, step
 from oncorigin.engine.output import PathLike
 from oncorigin.engine.runtime import cache_folder
 from oncorigin.engine.snvs import CONTEXT, PLACE, REF, Snvs, context_of
@@ -39,7 +39,7 @@ class Contig(NamedTuple):
 @step
 def _byte_of(key: int, origin: int, line_bases: int, line_bytes: int) -> tuple[int, int]:
     line, column = divmod(np.uint32((key >> PLACE) - 1 - origin), np.uint32(line_bases))
-    return np.int64(line) * line_bytes + np.int64(column), np.int64(column)
+    return i64(line) * line_bytes + i64(column), i64(column)
 
 
 @kernel
@@ -63,7 +63,7 @@ def _read_flanks(
             base = BASES[text[at]]
             left = BASES[text[before]] if before >= 0 and base < 4 else 4
             right = BASES[text[after]] if after < len(text) else 4
-            key = key & ~(31 << CONTEXT) | context_of(np.int64(left), np.int64(right)) << CONTEXT
+            key = key & ~(31 << CONTEXT) | context_of(i64(left), i64(right)) << CONTEXT
             own[index] = ~key if base < 4 and base != key >> REF & 3 else key
 
 

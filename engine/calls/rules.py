@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.genome import CHROMOSOMES, chromosome_code
-from oncorigin.engine.jit import kernel, step
+from oncorigin.engine.jit import i64, kernel, step
 from oncorigin.engine.snvs import context_of, make_key
 from oncorigin.engine.tables import MISSING, RowError, map_text, text_buffers
 
@@ -128,19 +128,19 @@ def _judge(
     ref, alt, found = refs.data, alts.data, 0
     for call in range(len(samples)):
         record = records[call] if len(records) else call
-        first, last = _trimmed(ref, np.int64(refs.starts[record]), np.int64(refs.stops[record]))
-        size, chromosome, position = last - first, np.int64(chromosomes[record]), positions[record]
+        first, last = _trimmed(ref, i64(refs.starts[record]), i64(refs.stops[record]))
+        size, chromosome, position = last - first, i64(chromosomes[record]), positions[record]
         if chromosome == _BLANK and size == 0:
             continue
-        reason = np.int64(reasons[call]) if passed[record] else FILTERED
+        reason = i64(reasons[call]) if passed[record] else FILTERED
         if reason == USED:
             reason, before = NOT_SUBSTITUTION, found
             left = right = UNKNOWN_BASE
             if len(contexts.starts):
-                low, high = _trimmed(contexts.data, np.int64(contexts.starts[record]), np.int64(contexts.stops[record]))
+                low, high = _trimmed(contexts.data, i64(contexts.starts[record]), i64(contexts.stops[record]))
                 left, right = _flanks(contexts.data, low, high, ref, first, size)
             named = genotypes[call] >> 1 if len(genotypes) else 0
-            start, stop, allele = np.int64(alts.starts[record]), np.int64(alts.stops[record]), 0
+            start, stop, allele = i64(alts.starts[record]), i64(alts.stops[record]), 0
             while start < stop:
                 end = start
                 while end < stop and alt[end] != 44:
@@ -159,11 +159,11 @@ def _judge(
                 if chromosome == _BLANK or not 1 <= position <= LAST_POSITION - size:
                     return ~record
                 for base in range(size):
-                    old, new = np.int64(BASES[ref[first + base]]), np.int64(BASES[alt[low + base]])
+                    old, new = i64(BASES[ref[first + base]]), i64(BASES[alt[low + base]])
                     if old != new and max(old, new) < 4:
                         context = context_of(
-                            np.int64(BASES[ref[first + base - 1]] if base else left),
-                            np.int64(BASES[ref[first + base + 1]] if base + 1 < size else right),
+                            i64(BASES[ref[first + base - 1]] if base else left),
+                            i64(BASES[ref[first + base + 1]] if base + 1 < size else right),
                         )
                         result.keys[found] = make_key(chromosome, position + base, old, new, context, found > before)
                         result.sample[found] = samples[call]
@@ -186,7 +186,7 @@ def _parse_digits(cells: Spans) -> np.ndarray:
     for row in range(len(numbers)):
         number, odd = 0, cells.stops[row] - cells.starts[row] > 12
         for at in range(np.uint64(cells.starts[row]), np.uint64(cells.stops[row])):
-            digit = np.int64(cells.data[at]) - 48
+            digit = i64(cells.data[at]) - 48
             number, odd = number * 10 + digit, odd | (digit < 0) | (digit > 9)
         numbers[row] = -1 if odd else number
     return numbers

@@ -160,7 +160,7 @@ def _arrow_source(name: str, file: InputFile | None, table: pa.Table, options: R
     if file:
         blocks = islice(arrow_batches(file, list(set(roles.values()))), 1, None)
     samples = [UNNAMED] * ("sample" not in roles)
-    return Source(name, file and file.path, TableReader(tuple(roles.items())), blocks, 1, samples, unit="row")
+    return Source(name, file.path if file else None, TableReader(tuple(roles.items())), blocks, 1, samples, unit="row")
 
 
 def open_table_in_memory(table: pa.Table, options: ReadOptions) -> Source | None:

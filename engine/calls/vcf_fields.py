@@ -4,7 +4,7 @@ import numpy as np
 
 from oncorigin.engine.calls.rules import NOT_SOMATIC, USED, Spans
 from oncorigin.engine.intrinsics import find_byte
-from oncorigin.engine.jit import kernel, step
+from oncorigin.engine.jit import i64, kernel, step
 
 
 def _word(text: str) -> int:
@@ -21,7 +21,7 @@ def _read_key(data: np.ndarray, at: int, stop: int, end: int) -> tuple[int, int]
     """Up to seven letters as one number, and where they stop."""
     key, stop = 0, min(stop, at + 7)
     while at < stop and data[at] != end:
-        key, at = key << 8 | np.int64(data[at]), at + 1
+        key, at = key << 8 | i64(data[at]), at + 1
     return key, at
 
 
@@ -32,7 +32,7 @@ def _says_not_somatic(data: np.ndarray, start: int, stop: int, numbered: bool) -
         return numbered and (data[start] == 48 or data[start] == 49 or data[start] == 51)
     window = 0
     for at in range(start, stop):
-        window = (window << 8 | np.int64(data[at]) | 32) & 0xFFFFFFFF
+        window = (window << 8 | i64(data[at]) | 32) & 0xFFFFFFFF
         if window & 0xFFFFFF == _LOH or window in (_GERM, _WILD, _REFE):
             return True
     return False
@@ -43,7 +43,7 @@ def read_info(info: Spans, reasons: np.ndarray, starts: np.ndarray, stops: np.nd
     """Mark records by SS (VarScan), STATUS (VarDict) or MT (RADIA), and find the value of TNC."""
     data = info.data
     for record in range(len(reasons)):
-        at, stop = np.int64(info.starts[record]), np.int64(info.stops[record])
+        at, stop = i64(info.starts[record]), i64(info.stops[record])
         while at + 3 < stop:
             end = find_byte(data, _SEMICOLON, at, stop)
             key, value = _read_key(data, at, end, _EQUALS)
@@ -59,7 +59,7 @@ def find_format_keys(formats: Spans) -> np.ndarray:
     """For each record, which of a sample's fields hold GT and SS; -1 where absent."""
     places = np.full((len(formats.starts), 2), -1, np.int16)
     for record in range(len(places)):
-        at, stop, field = np.int64(formats.starts[record]), np.int64(formats.stops[record]), 0
+        at, stop, field = i64(formats.starts[record]), i64(formats.stops[record]), 0
         while at < stop:
             key, at = _read_key(formats.data, at, stop, _COLON)
             if key in (_GT, _GT_1, _SS):
@@ -75,11 +75,11 @@ def read_sample(cells: Spans, places: np.ndarray, reasons: np.ndarray) -> tuple[
     """One sample's genotypes, as a bit for each allele named, and `reasons` with its own SS applied."""
     genotypes, reasons, data = np.zeros(len(reasons), np.int64), reasons.copy(), cells.data
     for record in range(len(reasons)):
-        at, stop = np.int64(cells.starts[record]), np.int64(cells.stops[record])
+        at, stop = i64(cells.starts[record]), i64(cells.stops[record])
         for field in range(max(places[record, 0], places[record, 1]) + 1):
             start, allele = at, -1
             while at <= stop:
-                digit = np.int64(data[at]) - 48 if at < stop else _COLON - 48
+                digit = i64(data[at]) - 48 if at < stop else _COLON - 48
                 at += 1
                 if 0 <= digit <= 9:
                     allele = min(max(allele, 0) * 10 + digit, 62)

@@ -108,14 +108,14 @@ class _Pieces:
             for at, sample in enumerate(piece.samples.tolist()):
                 by_sample[sample].append((piece, at))
         self.scratch.flush()
-        previous, columns, unique = [], np.arange(0), True
+        previous, columns, unique = list[int](), np.arange(0), True
         for row, parts in zip(row_of, by_sample, strict=True):
             if (current := [id(piece.probes) for piece, _ in parts]) != previous:
                 previous, columns = current, column_of[np.concatenate([piece.probes for piece, _ in parts])]
                 unique = np.bincount(columns).max(initial=0) <= 1
             values = np.concatenate([self._row(piece, at) for piece, at in parts])
             if unique:
-                line = np.full(betas.shape[1], np.nan, np.float32)
+                line: np.ndarray = np.full(betas.shape[1], np.nan, np.float32)
                 line[columns] = values
             else:
                 seen = ~np.isnan(values)

@@ -8,12 +8,11 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
-from numba import uint64 as u64
 
 from oncorigin.engine.cohort import Cohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.intrinsics import fetch_add
-from oncorigin.engine.jit import kernel
+from oncorigin.engine.jit import kernel, u64
 from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.engine.sampling.plans import COPY, MILLION, RATE, SAMPLE, Plan
 from oncorigin.engine.sampling.subsets import ONE, draw_key, invert, pick_many

@@ -5,10 +5,9 @@ Each SNV also has a cell (see `layout.Cells`), which gives its bin and genes in 
 """
 
 import numpy as np
-from numba import uint64 as u64
 
 from oncorigin.engine.intrinsics import fetch_add, multiply_wide, popcount, prefetch
-from oncorigin.engine.jit import kernel, step
+from oncorigin.engine.jit import kernel, step, u64
 from oncorigin.engine.sampling.subsets import (
     ONE,
     TICK,

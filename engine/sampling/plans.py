@@ -6,10 +6,9 @@ from numbers import Real
 from typing import Protocol
 
 import numpy as np
-from numba import uint64 as u64
 
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.jit import kernel, step
+from oncorigin.engine.jit import i64, kernel, step, u64
 from oncorigin.engine.sampling.subsets import ONE, absorb, random_below
 
 MILLION = 1_000_000
@@ -106,7 +105,7 @@ def _shuffled(index: int, size: int, key: int) -> int:
             left, right = right, left ^ (absorb(key + u64(turn), right << u64(8)) & low_bits)
         value = left << half | right
         if value < u64(size):
-            return np.int64(value)
+            return i64(value)
 
 
 @kernel

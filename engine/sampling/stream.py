@@ -50,7 +50,8 @@ class Batch(NamedTuple):
 
 
 class Sampler(Protocol):
-    width: int
+    @property
+    def width(self) -> int: ...
 
     def dtype_for(self, plan: Plan) -> np.dtype:
         """The smallest type that holds every row of the plan."""

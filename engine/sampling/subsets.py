@@ -4,16 +4,17 @@ All integers are uint64: Numba turns a mix of signed and unsigned into floats, a
 indices for wrapping.
 """
 
+from typing import Any
+
 import numpy as np
-from numba import uint64 as u64
 
 from oncorigin.engine.intrinsics import multiply_wide, popcount, prefetch, store_eight
-from oncorigin.engine.jit import step
+from oncorigin.engine.jit import step, u64
 
 # The increment and mask of Wang Yi's wyrand, whose output is a function of a counter alone.
-TICK = np.uint64(0xA0761D6478BD642F)
+TICK: Any = np.uint64(0xA0761D6478BD642F)
 _FLIP = np.uint64(0xE7037ED1A0B428DB)
-ONE = np.uint64(1)
+ONE: Any = np.uint64(1)
 
 # For each byte, the places of its set bits, padded to eight.
 _SET_BITS = np.array(

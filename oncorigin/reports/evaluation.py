@@ -1,6 +1,7 @@
 """The sections that show a model's metrics."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -82,8 +83,8 @@ def add_f1_and_confusion(page: Page, name: str, types: Sequence[str], results: S
             f"{name}confusion",
             counts,
             caption,
-            lambda pair=pair: figures.heat_maps(pair, types, types, "share of the row"),
-        )  # type: ignore[misc]
+            partial(figures.heat_maps, pair, types, types, "share of the row"),
+        )
 
 
 def add_curves(page: Page, name: str, result: Result, caption: str) -> None:

@@ -171,8 +171,9 @@ def tracks(layout: Layout, rows: Mapping[str, np.ndarray], label: str, points: i
     return figure
 
 
-def bars(panels: Mapping[str, Mapping[str, float]], label: str, columns: int = 3) -> Figure:
-    """Named values as horizontal bars: red for a type, blue against."""
+def bars(panels: Mapping[str, Mapping[str, float]], label: str, one_scale: bool = False) -> Figure:
+    """Named values as horizontal bars: red for a type, blue against. `one_scale` is for a pair: for, then against."""
+    columns = 2 if one_scale else 3
     rows, longest = -(-len(panels) // columns), max(map(len, panels.values()))
     figure, each = _panels(rows, columns, rows * (0.16 * longest + 0.5) + 0.25)
     for axes, (title, values) in zip(each, panels.items(), strict=False):
@@ -182,6 +183,10 @@ def bars(panels: Mapping[str, Mapping[str, float]], label: str, columns: int = 3
         axes.set_yticks(range(len(values)), list(map(short, values)), size=7.5)
         axes.set(title=short(title), ylim=(longest - 0.4, -0.6))
         axes.locator_params(axis="x", nbins=3)
+    if one_scale:
+        reach = 1.05 * max((abs(value) for values in panels.values() for value in values.values()), default=1)
+        for axes, limits in zip(each, ((0, reach), (-reach, 0)), strict=True):
+            axes.set_xlim(*limits)
     for axes in each[len(panels) :]:
         axes.remove()
     figure.supxlabel(label, size=8.5)

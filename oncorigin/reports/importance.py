@@ -1,5 +1,6 @@
 """The sections that show what a model goes by."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -51,9 +52,7 @@ def _add_heat_maps(page: Page, layout: Any, full: Importance, sparse: Importance
             f"full_against_sparse_{name}",
             records,
             caption,
-            lambda titled=titled, labels=labels: figures.heat_maps(
-                titled, full.types, labels, "scaled attribution", True, True
-            ),  # type: ignore[misc]
+            partial(figures.heat_maps, titled, full.types, labels, "scaled attribution", True, True),
         )
 
 

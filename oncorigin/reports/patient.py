@@ -63,13 +63,13 @@ class _Patient:
             f"The 90% set: {record['set90'].replace(';', ', ')}." + f" Taken into account: {told}." * bool(told),
         )
         if held := self.model.reliability_at(size):
-            calls = f", made a call for {held['called']:.0%}" + (
-                f", and {held['call_precision']:.0%} of the calls were right" if held["called"] else ""
+            calls = f", made a call for {held['called']:.1%}" + (
+                f", and {held['call_precision']:.1%} of the calls were right" if held["called"] else ""
             )
             page.text(
                 f"On thinned samples with {held['from']:,} to {held['to']:,} {unit} from {held['donors']:,} "
                 "validation donors, "
-                f"the model's top type was right for {held['accuracy']:.0%}; it{calls[1:]}. "
+                f"the model's top type was right for {held['accuracy']:.1%}; it{calls[1:]}. "
                 f"It knows {len(self.model.types)} types, and can mistake any other for one of them."
             )
         else:
@@ -122,7 +122,7 @@ class _Patient:
         )
         panels = {"for": listed(order, 1), "against": listed(order[::-1], -1)}
         self.page.heading(f"Evidence for and against {name}")
-        self.page.figure("", [], caption, lambda: figures.bars(panels, "change in probability", columns=2))
+        self.page.figure("", [], caption, lambda: figures.bars(panels, "change in probability", one_scale=True))
 
     def tally(self, cohort: Cohort, sample: int) -> None:
         self.page.heading("Input")

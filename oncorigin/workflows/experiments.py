@@ -163,11 +163,13 @@ class Protocol:
 
     def estimate(self) -> tuple[int, float]:
         """The number of fits, and their seconds on one worker, from a short trial of a network of middling size."""
-        cells = [
-            cell for cell in self.first_cells() + self.integration_cells([]) if isinstance(cell.fit.recipe, PaperRecipe)
+        cells = self.first_cells() + self.integration_cells([])
+        most = len(GRID) if self.cohort.kind == "methylation" else self.preset.calls
+        fits = [
+            (min(cell.calls, most) + 1, cell.fit.recipe.steps(len(cell.fit.split.rows(TRAIN))))
+            for cell in cells
+            if isinstance(cell.fit.recipe, PaperRecipe)
         ]
-        most = len(GRID) if self.cohort.kind == "methylation" else CALLS
-        fits = [(min(cell.calls, most) + 1, cell.fit.recipe.steps(len(cell.fit.split.rows(TRAIN)))) for cell in cells]  # type: ignore[union-attr,operator]
         recipe = PaperRecipe.of(self.cohort, epochs=5)
         if self.preset.calls and self.cohort.kind == "mutations":
             recipe = replace(recipe, stacks=(replace(recipe.stacks[0], layers=2, units=512),))

@@ -70,9 +70,8 @@ class _Genome:
         lines += [f"##contig=<ID=chr{at + 1},length={_LENGTH}>" for at in range(_CHROMOSOMES)]
         lines.append("#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO")
         for place, alt in sorted(changes.items()):
-            lines.append(
-                f"chr{place // _LENGTH + 1}\t{place % _LENGTH + 1}\t.\t{_BASES[self.bases[place]]}\t{_BASES[alt]}\t.\tPASS\t."
-            )
+            on, at = divmod(place, _LENGTH)
+            lines.append(f"chr{on + 1}\t{at + 1}\t.\t{_BASES[self.bases[place]]}\t{_BASES[alt]}\t.\tPASS\t.")
         path.write_text("\n".join([*lines, ""]))
 
 

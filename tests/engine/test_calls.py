@@ -1,0 +1,132 @@
+"""The counting rules, and the ways in which a file of calls can be wrong."""
+
+import gzip
+
+import pysam
+import pytest
+
+import oncorigin
+from oncorigin import InputError
+from oncorigin.engine.files import LONGEST_LINE
+from tests.support import counts_of, vcf, write
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda text, name="calls.vcf", **options: oncorigin.ingest(write(tmp_path / name, text), **options)
+
+
+@pytest.mark.parametrize(
+    ("record", "snvs", "reason"),
+    [
+        ("chr1 5 c t .", 1, None),
+        ("NC_000001.10 5 C T", 1, None),
+        ("23 5 C T", 1, None),
+        ("1 5 C T,G", 2, None),
+        ("1 5 C T,<NON_REF>", 1, None),
+        ("1 5 CAG TAG", 1, None),
+        ("1 5 CAG TAC", 2, None),
+        ("1 5 C T LowQual", 0, "failed_filter"),
+        ("1 5 C T PASS SS=1", 0, "not_somatic"),
+        ("1 5 C T PASS STATUS=Germline", 0, "not_somatic"),
+        ("1 5 C CT", 0, "not_a_substitution"),
+        ("1 5 N T", 0, "not_a_substitution"),
+        ("1 999999999 C <DEL>", 0, "not_a_substitution"),
+        ("MT 5 C T", 0, "other_contig"),
+    ],
+)
+def test_each_record_is_used_or_dropped_for_a_reason(read, record, snvs, reason):
+    cohort = read(vcf([record]))
+    assert cohort.sizes.tolist() == [snvs]
+    assert cohort.tally()["dropped"] == ({reason: 1} if reason else {})
+    assert cohort.tally()["records"] == 1
+
+
+def test_the_genotype_chooses_among_several_alts(read):
+    assert counts_of(read(vcf(["1 5 C T,G PASS . GT 0/2"], ["S"]))) == {"chr1.0": 1, "C>G": 1}
+
+
+def test_a_split_base_takes_its_flanks_from_ref_and_the_context(read):
+    cohort = read(vcf(["1 5 CC TT PASS TNC=ACC"]))
+    assert counts_of(cohort) == {"chr1.0": 2, "A[C>T]C": 1}
+    assert cohort.tally()["snvs_without_context"] == 1
+    assert read(vcf(["1 5 CC TT"]), split_multi_base=False).tally()["dropped"] == {"multi_base": 1}
+
+
+@pytest.mark.parametrize(
+    ("names", "header", "tumour"),
+    [
+        (["NORMAL", "TUMOR"], "", "calls"),
+        (["x_tumour", "x_normal"], "", "x_tumour"),
+        (["a", "b"], "##tumor_sample=a\n", "a"),
+        (["a", "b"], "", "b"),
+    ],
+)
+def test_the_tumour_column_is_found(read, names, header, tumour):
+    assert read(vcf(["1 5 C T PASS . GT 0/0 0/1"], names, header), build="GRCh37").samples == [tumour]
+
+
+def test_a_cohort_vcf_needs_an_option_and_counts_carriers(read):
+    text = vcf(["1 5 C T PASS . GT 1/1 0/1", "1 6 C T PASS . GT ./. 0|1", "1 7 C T PASS . GT 0/0 0/0"], ["007", "NA"])
+    with pytest.raises(InputError, match=r"007, NA.*--tumour-column.*--all-samples"):
+        read(text)
+    cohort = read(text, all_samples=True)
+    assert (cohort.samples, cohort.sizes.tolist()) == (["007", "NA"], [1, 2])
+    assert read(text, tumour_column="NA").samples == ["NA"]
+
+
+def test_a_maf_gives_alleles_labels_and_donors(read):
+    header = "Chromosome Start_position Reference_Allele Tumor_Seq_Allele1 Tumor_Seq_Allele2 Tumor_Sample_Barcode"
+    rows = [f"{header} ref_context Project_Code Donor_ID", "1 5 G A G s aatGcaa Skin D1", "1 5 G G A s aatGcaa Skin D1", "1 5 G G A t aatGcaa Lung D2"]
+    cohort = read("\n".join(rows).replace(" ", "\t") + "\n", "all.maf", build="GRCh37")
+    assert counts_of(cohort, "s") == counts_of(cohort, "t") == {"chr1.0": 1, "G[C>T]A": 1}
+    assert (list(cohort.labels), list(cohort.donors)) == (["Skin", "Lung"], ["D1", "D2"])
+    assert cohort.tally()["dropped"] == {"duplicate": 1}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        (vcf(["1 5 C T"], header=""), {}, "give --build"),
+        (vcf(["1 5 C T"]), {"build": "GRCh38"}, "say GRCh37, but --build says GRCh38"),
+        (vcf(["1 5 C T"], header="##reference=hg19\n##contig=<ID=1,length=248956422>\n"), {}, "contradicts itself"),
+        (vcf(["3 198100000 C T"]), {}, "line 4: position 198,100,000 is past the end.*likely on GRCh38"),
+        (vcf(["1 5 C T", "1 x C T"]), {}, "line 5"),
+        (vcf(["1 5 C T", "1 6 C T"])[:-12], {}, "line 5: cut off"),
+        ("", {}, "is empty"),
+        ("a,b\n1,2\n", {}, "not a format"),
+        ("chrom,pos,ref\n1,2,C\n", {}, "needs a column for alt"),
+        (gzip.compress(vcf([f"1 {at} C T" for at in range(1, 999)]).encode())[:-30], {}, "cut off"),
+    ],
+)
+def test_bad_files_are_named_and_nothing_is_written(read, tmp_path, text, options, message):
+    with pytest.raises(InputError, match=f"calls.vcf.*{message}"):
+        read(text, output=tmp_path / "cohort", **options)
+    assert [path.name for path in tmp_path.iterdir()] == ["calls.vcf"]
+
+
+def test_a_line_past_the_limit_is_refused(read):
+    with pytest.raises(InputError, match="longer than the limit"):
+        read(vcf([]) + "A" * (LONGEST_LINE + 1))
+
+
+def test_a_cut_at_a_block_boundary_is_noticed(read, tmp_path):
+    pysam.tabix_compress(str(write(tmp_path / "a.vcf", vcf(["1 5 C T"]))), str(tmp_path / "a.gz"))
+    with pytest.raises(InputError, match="end marker"):
+        read((tmp_path / "a.gz").read_bytes()[:-28])
+
+
+def test_bad_files_can_be_skipped_and_are_listed(tmp_path):
+    for name, record in (("a", "1 5 C T"), ("b", "1 x C T"), ("c", "1 5 C T")):
+        write(tmp_path / f"{name}.vcf", vcf([record]))
+    cohort = oncorigin.ingest(tmp_path, skip_bad_files=True)
+    assert (cohort.samples, cohort.tally()["records"]) == (["a", "c"], 2)
+    assert cohort.info()["skipped_files"][0]["file"].endswith("b.vcf")
+
+
+def test_files_merge_only_when_the_sheet_says_so(tmp_path):
+    files = [write(tmp_path / f"{at}.vcf", vcf(["1 5 C T . . GT 0/1", f"1 {at} C T . . GT 0/1"], ["S"])) for at in (7, 8)]
+    with pytest.raises(InputError, match="both hold a sample named 'S'"):
+        oncorigin.ingest(files)
+    cohort = oncorigin.ingest(samples=write(tmp_path / "sheet.csv", "sample,path\nP,7.vcf\nP,8.vcf\n"))
+    assert (cohort.samples, cohort.sizes.tolist()) == (["P"], [3])
