@@ -67,7 +67,11 @@ def _fill(width: int, dtype: np.dtype, batches: int, threads: int) -> None:
 def run(setting: Setting) -> Iterator[Row]:
     cohort, path = pcawg_sized(setting)
     if not isinstance(cohort, MutationCohort) or not cohort.layout.genome:
-        raise oncorigin.InputError(f"{path}: this benchmark needs a cohort of mutations with positions")
+        for rate in RATES:  # the loop is for SNVs with positions
+            drain(cohort, rate, 1, True, setting.threads)
+            (ours,) = race(setting.repeats, (len(cohort) * 50, partial(drain, cohort, rate, 50, True, setting.threads)))
+            yield Row(f"{rate:.0%}, shuffled", ours, "rows/s")
+        return
     loop, copies, threads = NumpyLoop(cohort), 50, setting.threads
     rows = len(cohort) * copies
     for rate in RATES:

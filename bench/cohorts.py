@@ -61,6 +61,13 @@ def simulated(path: Path, sizes: np.ndarray, types: int = 24, counting: Counting
     return oncorigin.Cohort.load(path)
 
 
+def genomes(setting: Setting) -> tuple[oncorigin.Cohort, str]:
+    """The 536 real genomes, or a simulated cohort of their size, and which it is."""
+    if cohort := real("genomes", setting):
+        return cohort, "genomes"
+    return simulated(setting.scratch / "genomes-sized", np.full(536, 2600), 6), "536 simulated genomes"
+
+
 def pcawg_sized(setting: Setting) -> tuple[oncorigin.Cohort, Path]:
     """The user's cohort if given, else one with PCAWG's burdens (every 25th, if quick)."""
     if setting.cohort:

@@ -5,10 +5,11 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,6 @@ class Setting:
     quick: bool
     threads: int
     scratch: Path
-    output: Path
     cohort: Path | None = None  # the user's own, in place of a simulated one
 
     @property
@@ -42,6 +42,17 @@ class Row:
     @property
     def ratio(self) -> float | None:
         return statistics.median(self.ours) / statistics.median(self.theirs) if self.ours and self.theirs else None
+
+
+class Table(NamedTuple):
+    """Results that are not a race, such as accuracies."""
+
+    title: str
+    records: Sequence[Mapping[str, Any]]
+
+
+def installed(module: str) -> bool:
+    return find_spec(module) is not None
 
 
 def seconds(work: Callable[[], object]) -> float:

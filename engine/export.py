@@ -21,7 +21,7 @@ from oncorigin.engine.store import to_table
 from oncorigin.engine.tsv import write_matrix
 
 MOST_SHARDS = 1_000_000
-_VALUES_A_SHARD, _VALUES_A_GROUP = 1 << 27, 1 << 22
+_VALUES_A_SHARD, _VALUES_A_GROUP = 1 << 26, 1 << 19
 
 
 def write_wide_parquet(path: Path, keys: Mapping[str, Any], names: Sequence[str], matrix: np.ndarray) -> None:
@@ -58,7 +58,7 @@ def _write_shard(cohort: Cohort, settings: dict[str, Any], key: str, rows: range
     options = {"compression": "zstd", "use_dictionary": ["sample"], "write_statistics": ["sample", "copy"]}
     with (
         writing_file(path, force=True) as file,
-        pq.ParquetWriter(file, schema, write_batch_size=1 << 16, **options) as writer,
+        pq.ParquetWriter(file, schema, **options) as writer,
     ):
         for batch in draws.batches(np.arange(start, min(start + step, rows.stop)) for start in rows[::step]):
             values = pa.FixedSizeListArray.from_arrays(pa.array(batch.counts.ravel()), type=counts)

@@ -21,4 +21,5 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
 
 def step(function: Callable[..., Any]) -> Any:
     """Compile a part of a kernel. It may not allocate, which spares it atomic reference counts."""
-    return numba.njit(error_model="numpy", _nrt=False, forceinline=True)(function)
+    options: Any = {"error_model": "numpy", "_nrt": False, "forceinline": True}
+    return numba.njit(**options)(function)

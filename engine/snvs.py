@@ -217,7 +217,7 @@ class Snvs:
     def unpack(cls, edges: np.ndarray, chromosome: np.ndarray, position: np.ndarray, alleles: np.ndarray) -> Self:
         """The inverse of `pack`, but for the order within a sample."""
         contexts = np.tile(np.arange(GROUPS, dtype=np.uint8) % 17, len(edges))
-        context = np.repeat(contexts, np.diff(edges.astype(np.int64)).ravel())
+        context = np.repeat(contexts, np.diff(edges).astype(np.int64).ravel())
         flip = (alleles >> 2 & 1 == 0) & (context < NO_CONTEXT)
         context[flip] = 15 - (context[flip] % 4 * 4 + context[flip] // 4)
         place = chromosome.astype(np.int64) << 32 | position

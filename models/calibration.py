@@ -10,7 +10,7 @@ from oncorigin.models.inference import Scored
 CALL_AT = 0.8
 COVERAGE = 0.9
 _KNOTS = 6
-_PULL = 2.0  # toward a flat curve at temperature 1, in donors: it decides only where they are few
+_PULL = 0.5  # toward a flat curve at temperature 1, in donors: it decides only where they are few
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:
@@ -27,18 +27,21 @@ def _terms(knots: list[float], scored: Scored) -> np.ndarray:
 def _fit_temperature(knots: list[float], scored: Scored, truth: np.ndarray, donors: int) -> list[float]:
     from scipy.optimize import minimize
 
-    terms, scores, rows = _terms(knots, scored), scored.scores.astype(float), np.arange(len(truth))
+    terms, scores = _terms(knots, scored), scored.scores.astype(float)
+    ideal = truth[:, None] == np.arange(scores.shape[1])
     steps = np.diff(np.eye(len(knots) + 1)[:-1], axis=0)
     pull = _PULL * (steps.T @ steps + np.eye(len(knots) + 1) / len(knots)) / donors
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        """The Brier score. Log loss would let a few tumours that look like another type flatten every answer."""
         logits = scores * np.exp(-terms @ weights)[:, None]
-        shares, top = _softmax(logits), logits.argmax(axis=1)
-        surprise = logits[rows, top] - np.log(shares[rows, top]) - logits[rows, truth]
-        slope = logits[rows, truth] - (shares * logits).sum(axis=1)
-        return surprise.mean() + weights @ pull @ weights, slope @ terms / len(truth) + 2 * pull @ weights
+        shares = _softmax(logits)
+        misses, drift = shares - ideal, shares * ((shares * logits).sum(axis=1, keepdims=True) - logits)
+        slope = 2 * (misses * drift).sum(axis=1) @ terms / len(truth)
+        return (misses**2).sum(axis=1).mean() + weights @ pull @ weights, slope + 2 * pull @ weights
 
-    start = np.zeros(terms.shape[1])
+    # Where the scores are so sharp that every share is 0 or 1, there is no slope to follow.
+    start = min((np.r_[np.full(len(knots), level), 0] for level in (0, 2, 4, 6)), key=lambda point: loss(point)[0])
     return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(-3, 8)] * len(start)).x.round(6).tolist()
 
 

@@ -1,4 +1,7 @@
-"""The default recipe: one model for every sparsity, with no search."""
+"""The default recipe: one model for every sparsity, with no search.
+
+Its settings were chosen on the validation samples of one split of each public cohort.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -16,87 +19,69 @@ from oncorigin.models.trainer import Course, Rates
 
 _BATCH = 256
 _VALIDATION_ROWS = 6000
+_FEW_FEATURES = 200  # up to here, a step is cheap enough for a larger ensemble
+_LEVELS = ((0, 10), (0, 100), (2, 30), (10, 100))  # of the regional profiles: see `log_ratios`
 _FOLD_BYTES = 256 << 20
+_HOTSPOT_DONORS, _MOST_HOTSPOTS = 4, 300
+_MOST_PROBES = 2000
+
+
+def _spread(lowest: float, lean: float, whole: int) -> list[float]:
+    """Rates from `lowest` to 1, log-uniform for a `lean` of 1 and higher above it, and `whole` more of exactly 1."""
+    return (lowest ** (np.linspace(0, 1, 256) ** lean)).tolist() + [1.0] * whole
+
+
+def _ensemble(split: Split, features: int) -> dict[str, Any]:
+    return {"types": len(split.types), "members": 8 if features <= _FEW_FEATURES else 4, "layers": 2, "units": 256}
 
 
 @dataclass(frozen=True)
 class DefaultRecipe:
-    """The values were chosen on the validation tumours of one split of each public cohort."""
-
     steps: int | None = None
-    noise: float = 0.5  # the most false calls in a draw; three draws in four have none
+    noise: float = 0.5  # the most false calls in a draw; five draws in six have none
     noise_spectrum: NoiseSpectrum | None = None
-    members: int = 4
-    layers: int = 2
-    units: int = 256
-    learning_rate: float = 2e-3
-    weight_decay: float = 0.1
-    dropout: float = 0.2
-    input_dropout: float = 0.0
-    mixing: float = 0.0
-    jitter: float = 0.0
-    skew: float = 1.3
-    plausible: float = 15
-    lowest: float = 0.01
-    hotspots: int = 300
-    levels: Any = ((0, 10), (0, 100), (2, 30), (10, 100))
-    curves: int = 4
-    probes: int = 2000
 
     name = "default"
 
-    def rates(self, lowest: float) -> list[float]:
-        """From `lowest` to 1, roughly log-uniform, leaning to the high rates."""
-        return (lowest ** (np.linspace(0, 1, 256) ** self.skew)).tolist()
-
     def course(self, cohort: Cohort, split: Split, seed: int, threads: int | None) -> Course:
-        shape = {"types": len(split.types), "members": self.members, "layers": self.layers, "units": self.units}
         if isinstance(cohort, MutationCohort):
-            return self._for_mutations(cohort, split, shape, seed, threads)
-        return self._for_methylation(cohort, split, shape, seed, threads)
+            return self._for_mutations(cohort, split, seed, threads)
+        return self._for_methylation(cohort, split, seed, threads)
 
     def _course(
-        self, cohort: Cohort, split: Split, shape: dict[str, Any], plan: Fresh, lowest: float, seed: int
+        self,
+        cohort: Cohort,
+        split: Split,
+        shape: dict[str, Any],
+        rates: Rates,
+        plan: Fresh,
+        lowest: float,
+        most_steps: int,
+        seed: int,
     ) -> Course:
-        steps = self.steps or int(np.clip(len(split.rows(TRAIN)) * 3, 400, 3000))
-        validation = Fresh([split.rows(VALIDATION)], self.rates(lowest), [0.0], seed, _VALIDATION_ROWS)
-        rates = Rates(self.learning_rate, dropout=(self.dropout,), weight_decay=self.weight_decay, cosine=True)
+        steps = self.steps or int(np.clip(len(split.rows(TRAIN)) * 3, 400, most_steps))
+        validation = Fresh([split.rows(VALIDATION)], _spread(lowest, 1.5, 16), [0.0], seed, _VALIDATION_ROWS)
+        served = tuple(np.geomspace(lowest, 1, 8))
         return Course(
-            cohort,
-            shape,
-            build_network(shape, seed),
-            rates,
-            plan,
-            _BATCH,
-            steps,
-            validation,
-            tuple(np.geomspace(lowest, 1, 8)),
-            checks=5,
+            cohort, shape, build_network(shape, seed), rates, plan, _BATCH, steps, validation, served, checks=5
         )
 
-    def _for_mutations(
-        self, cohort: MutationCohort, split: Split, shape: dict[str, Any], seed: int, threads: int | None
-    ) -> Course:
+    def _for_mutations(self, cohort: MutationCohort, split: Split, seed: int, threads: int | None) -> Course:
         rows, types = split.rows(TRAIN), len(split.types)
-        if (layout := with_hotspots(cohort, rows, 4, self.hotspots)) != cohort.layout:
+        if (layout := with_hotspots(cohort, rows, _HOTSPOT_DONORS, _MOST_HOTSPOTS)) != cohort.layout:
             cohort = cohort.recount(layout, threads)
-        levels = self.levels if layout.bins else ()
+        levels = _LEVELS if layout.bins else ()
         room = min(len(set(cohort.donors[rows])), max(_FOLD_BYTES // (4 * len(levels) * types * layout.bins + 1), 2))
         count = max(folds for folds in (1, 2, 4, 8, 16) if folds <= room) if layout.bins else 1
         folds = folds_of(cohort, rows, count, seed)
         sums = capped_sums(cohort, rows, folds * types + split.labels[rows], count * types).reshape(count, types, -1)
-        shape |= {"network": "mutations", "bins": layout.bins, "channels": layout.channels, "genes": len(layout.genes)}
-        shape |= {
-            "levels": len(levels),
-            "mixing": self.mixing,
-            "hide_rate": 0.5,
-            "input_dropout": self.input_dropout,
-            "jitter": self.jitter,
-            "plausible": self.plausible,
-        }
-        noises = [0.0] * 24 + np.linspace(0, self.noise, 9)[1:].tolist()
-        plan = Fresh([rows[folds == fold] for fold in range(count)], self.rates(self.lowest), noises, seed)
-        course = self._course(cohort, split, shape, plan, 0.01, seed)
+        shape = {"network": "mutations", "bins": layout.bins, "channels": layout.channels, "genes": len(layout.genes)}
+        shape |= {"levels": len(levels), **_ensemble(split, layout.width)}
+        lowest = float(np.clip(8 / np.median(cohort.sizes[rows]), 0.008, 0.02))  # empty draws teach nothing
+        noises = [0.0] * 40 + np.linspace(0, self.noise, 9)[1:].tolist()
+        plan = Fresh([rows[folds == fold] for fold in range(count)], _spread(lowest, 1.2, 8), noises, seed)
+        rates = Rates(3e-3, dropout=(0.2,), weight_decay=0.2, cosine=True)
+        course = self._course(cohort, split, shape, rates, plan, max(lowest, 0.01), 4000, seed)
         blend = SPECTRA["flat"] + SPECTRA["blood"]
         course.noise_spectrum = blend if self.noise_spectrum is None else self.noise_spectrum
         network: Any = course.network
@@ -112,17 +97,18 @@ class DefaultRecipe:
             course.held_out = np.stack([log_ratios((bins - fold[:, : layout.bins]).clip(0), levels) for fold in sums])
         return course
 
-    def _for_methylation(
-        self, cohort: Any, split: Split, shape: dict[str, Any], seed: int, threads: int | None
-    ) -> Course:
+    def _for_methylation(self, cohort: Any, split: Split, seed: int, threads: int | None) -> Course:
         from oncorigin.engine.methylation.selection import compare_tissues
 
         rows = split.rows(TRAIN)
         statistics = compare_tissues(cohort, rows, split.labels[rows], threads)
-        kept = statistics.best_markers(self.probes)
-        cohort, lowest = cohort.with_probes(kept), min(max(0.01, 5 / len(kept)), 0.5)
-        shape |= {"network": "methylation", "features": len(kept), "jitter": self.jitter}
-        shape["curves"] = self.curves if len(kept) <= 200 else 0
-        course = self._course(cohort, split, shape, Fresh([rows], self.rates(lowest), [0.0], seed), lowest, seed)
+        kept = statistics.best_markers(_MOST_PROBES)
+        cohort, lowest, few = cohort.with_probes(kept), min(max(0.01, 5 / len(kept)), 0.5), len(kept) <= _FEW_FEATURES
+        shape = {"network": "methylation", "features": len(kept), "curves": 4 * few, **_ensemble(split, len(kept))}
+        plan, rates = (
+            Fresh([rows], _spread(lowest, 2, 100), [0.0], seed),
+            Rates(3e-3, dropout=(0.15,), weight_decay=0.1, cosine=True),
+        )
+        course = self._course(cohort, split, shape, rates, plan, lowest, 8000 if few else 3000, seed)
         course.network.mean.set_value(statistics.mean[kept].astype(np.float32))  # type: ignore[attr-defined]
         return course

@@ -82,7 +82,8 @@ class Domain:
                     reasons[at] = (
                         f"the SNVs lie as in {found} data, and the model is for {' or '.join(self.assays)} data"
                     )
-            for at in np.flatnonzero(cohort.without_context > self.without_context * cohort.sizes).tolist():
+            bare = cohort.without_context > self.without_context * cohort.sizes
+            for at in np.flatnonzero(bare & (reasons == "")).tolist():
                 missing = cohort.without_context[at] / cohort.sizes[at]
                 reasons[at] = f"contexts are missing for {missing:.0%} of the SNVs; give --reference"
         return reasons

@@ -44,7 +44,7 @@ def per_type(confusion: np.ndarray) -> list[dict[str, Any]]:
 def overall(rows: list[dict[str, Any]]) -> dict[str, float | None]:
     """Means over the types that are present, as in Zheng and Xu. Macro F1 also counts types wrongly named."""
     names = [name for name in ("sensitivity", "specificity", "ppv", "npv", "roc_auc", "pr_auc") if name in rows[0]]
-    means = {name: _mean([row[name] for row in rows if row["draws"]]) for name in names}
+    means: dict[str, float | None] = {name: _mean([row[name] for row in rows if row["draws"]]) for name in names}
     return {"macro_f1": _mean([row["f1"] for row in rows]), **means}
 
 

@@ -17,6 +17,8 @@ ARCHITECTURES = {
     "consecutive": (("bins",), ("drivers",), ("spectrum",)),
 }
 _EXACT = jax.lax.Precision.HIGHEST
+# How the default networks vary their draws while they learn.
+_POOLED, _HIDDEN, _JITTER, _GENE_DROPOUT, _PLAUSIBLE_SNVS = 0.3, 0.5, 0.3, 0.2, 15
 
 
 class PaperNetwork(Network):
@@ -67,8 +69,6 @@ class MutationNetwork(Network):
     def __init__(self, shape: dict[str, Any], rng: np.random.Generator) -> None:
         self.bins, self.channels, genes = shape["bins"], shape["channels"], shape["genes"]
         self.types, self.levels = shape["types"], shape["levels"]
-        self.mixing, self.hide_rate, self.input_dropout = shape["mixing"], shape["hide_rate"], shape["input_dropout"]
-        self.jitter, self.plausible = shape["jitter"], shape["plausible"]
         self.profiles = Fixed(np.zeros((self.bins, self.levels * self.types), np.float32))
         self.background = Fixed(np.zeros(self.bins + self.channels + genes, np.float32))  # counts for each SNV
         self.typical = Fixed(np.zeros(1, np.float32))  # the mean log burden
@@ -86,18 +86,16 @@ class MutationNetwork(Network):
         return {"ratios": ratios, "spectrum": spectrum, "genes": genes, "rate": rate[..., None]}
 
     def vary(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
-        """Pool some draws with another of the same type, as if from one blended tumour, and hide some rates."""
+        """Pool some draws with another of the same type, as if of one tumour; jitter spectra; hide some rates."""
         rows, rate = len(labels), encoded["rate"]
         fits = (labels[:, None] == labels) & ~jnp.eye(rows, dtype=bool) & (rate + rate.T <= 1.5)
         apart = jnp.abs(jnp.log(rate) - jnp.log(rate.T)) + training.fork(0).uniform((rows, rows))
         partner = jnp.argmin(jnp.where(fits, apart, jnp.inf), axis=1)  # at a like rate, or one would drown the other
-        pooled = fits.any(axis=1, keepdims=True) & (training.fork(1).uniform((rows, 1)) < self.mixing)
+        pooled = fits.any(axis=1, keepdims=True) & (training.fork(1).uniform((rows, 1)) < _POOLED)
         encoded = {name: values + pooled * values[partner] for name, values in encoded.items()}
-        spectrum = encoded["spectrum"] * jnp.exp(
-            self.jitter * (2 * training.fork(3).uniform((rows, self.channels)) - 1)
-        )
+        spectrum = encoded["spectrum"] * jnp.exp(_JITTER * (2 * training.fork(3).uniform((rows, self.channels)) - 1))
         # A sample of unknown rate is unlikely to be one that would leave a typical tumour hardly an SNV.
-        hidden = self.hide_rate * jnp.minimum(encoded["rate"] * jnp.exp(self.typical[...]) / self.plausible, 1)
+        hidden = _HIDDEN * jnp.minimum(encoded["rate"] * jnp.exp(self.typical[...]) / _PLAUSIBLE_SNVS, 1)
         return {
             **encoded,
             "spectrum": spectrum,
@@ -113,7 +111,7 @@ class MutationNetwork(Network):
         ratios = ratios - ratios.mean(-1, keepdims=True)
         scaled = ratios / jnp.sqrt(count + 4)[..., None]
         if training:
-            genes = training.fork(100).drop(genes, self.input_dropout)
+            genes = training.fork(100).drop(genes, _GENE_DROPOUT)
         inputs = [
             (jnp.sqrt(shares) - jnp.sqrt(expected)) * 1.5 * self.channels**0.5 * (4 if self.channels < 96 else 1),
             jnp.log((spectrum + 1) / (count * expected + 1)) * 0.7,
@@ -136,7 +134,7 @@ class MethylationNetwork(Network):
     """One ensemble for every coverage. It is told which probes are missing."""
 
     def __init__(self, shape: dict[str, Any], rng: np.random.Generator) -> None:
-        self.curves, self.jitter = shape["curves"], shape["jitter"]
+        self.curves = shape["curves"]
         self.mean = Fixed(np.zeros(shape["features"], np.float32))
         self.ensemble = Ensemble(shape["features"] * (2 + self.curves), shape["types"], shape, rng)
 
@@ -149,7 +147,7 @@ class MethylationNetwork(Network):
         betas, present = encoded
         depth = jnp.floor(training.fork(0).uniform((len(betas), 1)) * 40) + 1
         reads = sum((training.fork(1).fork(read).uniform(betas.shape) < betas) * (read < depth) for read in range(4))
-        noise = (training.fork(2).uniform(betas.shape) - 0.5) * self.jitter * jnp.sqrt(betas * (1 - betas))
+        noise = (training.fork(2).uniform(betas.shape) - 0.5) * _JITTER * jnp.sqrt(betas * (1 - betas))
         return jnp.where(depth <= 4, reads / depth, (betas + noise).clip(0, 1)), present
 
     def head(self, projected: Any, training: Training | None = None) -> jax.Array:

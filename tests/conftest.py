@@ -8,7 +8,9 @@ import oncorigin
 from oncorigin.workflows.simulate import simulate_methylation, simulate_mutations
 
 os.environ["ONCORIGIN_CACHE"] = str(Path(__file__).resolve().parents[1] / ".pytest_cache" / "oncorigin")
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("seeded")
 
 

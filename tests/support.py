@@ -45,7 +45,17 @@ def wait_until(condition, process=None):
 
 def vcf(records, samples=(), header="##reference=GRCh37\n"):
     """Each record is its cells from CHROM on, without ID and QUAL, with spaces between them."""
-    columns = ["#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", *(["FORMAT", *samples] if samples else [])]
+    columns = [
+        "#CHROM",
+        "POS",
+        "ID",
+        "REF",
+        "ALT",
+        "QUAL",
+        "FILTER",
+        "INFO",
+        *(["FORMAT", *samples] if samples else []),
+    ]
     lines = []
     for record in records:
         cells = record.split()
@@ -95,3 +105,8 @@ def stacked(batches):
 def real_cohort(name):
     table = DATA / "cohorts" / f"{name}.parquet"
     return oncorigin.ingest(table, samples=table.with_suffix(".samples.tsv"), build="GRCh37")
+
+
+def with_sheet(cohort, **columns):
+    sheet = pa.table({**cohort.sheet.to_pydict(), **{name: list(cells) for name, cells in columns.items()}})
+    return type(cohort)({**cohort.tables, "sheet": sheet}, cohort.layout, cohort.notes)

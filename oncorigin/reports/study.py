@@ -69,7 +69,7 @@ def result_rows(done: Sequence[Row]) -> list[Row]:
 def _by_split(rows: Sequence[Row], measure: str = "accuracy") -> dict[str, dict[float, list[float]]]:
     found: dict[str, dict[float, list[float]]] = {}
     for row in rows:
-        name = row["experiment"] + f" {row['copies']}x" * (row["experiment"] == "augmented")
+        name = row["experiment"] + f" {row.get('copies')}x" * (row["experiment"] == "augmented")
         found.setdefault(name, {}).setdefault(row["rate"], []).append(row[measure])
     return found
 

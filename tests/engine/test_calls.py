@@ -77,7 +77,12 @@ def test_a_cohort_vcf_needs_an_option_and_counts_carriers(read):
 
 def test_a_maf_gives_alleles_labels_and_donors(read):
     header = "Chromosome Start_position Reference_Allele Tumor_Seq_Allele1 Tumor_Seq_Allele2 Tumor_Sample_Barcode"
-    rows = [f"{header} ref_context Project_Code Donor_ID", "1 5 G A G s aatGcaa Skin D1", "1 5 G G A s aatGcaa Skin D1", "1 5 G G A t aatGcaa Lung D2"]
+    rows = [
+        f"{header} ref_context Project_Code Donor_ID",
+        "1 5 G A G s aatGcaa Skin D1",
+        "1 5 G G A s aatGcaa Skin D1",
+        "1 5 G G A t aatGcaa Lung D2",
+    ]
     cohort = read("\n".join(rows).replace(" ", "\t") + "\n", "all.maf", build="GRCh37")
     assert counts_of(cohort, "s") == counts_of(cohort, "t") == {"chr1.0": 1, "G[C>T]A": 1}
     assert (list(cohort.labels), list(cohort.donors)) == (["Skin", "Lung"], ["D1", "D2"])
@@ -125,7 +130,9 @@ def test_bad_files_can_be_skipped_and_are_listed(tmp_path):
 
 
 def test_files_merge_only_when_the_sheet_says_so(tmp_path):
-    files = [write(tmp_path / f"{at}.vcf", vcf(["1 5 C T . . GT 0/1", f"1 {at} C T . . GT 0/1"], ["S"])) for at in (7, 8)]
+    files = [
+        write(tmp_path / f"{at}.vcf", vcf(["1 5 C T . . GT 0/1", f"1 {at} C T . . GT 0/1"], ["S"])) for at in (7, 8)
+    ]
     with pytest.raises(InputError, match="both hold a sample named 'S'"):
         oncorigin.ingest(files)
     cohort = oncorigin.ingest(samples=write(tmp_path / "sheet.csv", "sample,path\nP,7.vcf\nP,8.vcf\n"))

@@ -13,12 +13,14 @@ import oncorigin
 from oncorigin import InputError
 from tests.support import COMMAND, random_cohort, stacked, start, succeed, wait_until
 
-COPIES = 5  # with 1-kb bins, a shard holds 46 rows
+COPIES = 28  # with 10-kb bins, a shard holds 232 rows
 
 
 @pytest.fixture(scope="module")
 def wide(tmp_path_factory):
-    random_cohort({f"s{at}": 300 for at in range(40)}, path := tmp_path_factory.mktemp("wide") / "cohort", bin_size=1000)
+    random_cohort(
+        {f"s{at}": 300 for at in range(40)}, path := tmp_path_factory.mktemp("wide") / "cohort", bin_size=10_000
+    )
     return path
 
 
@@ -48,7 +50,9 @@ def test_shards_hold_the_streams_rows(cohort, tmp_path):
     assert json.loads(table.schema.metadata[b"feature_names"]) == cohort.feature_names
     assert table["sample"].to_pylist() == np.repeat(cohort.samples, 3).tolist()
     assert table["copy"].to_pylist() == [0, 1, 2] * len(cohort)
-    assert (pl.read_parquet(tmp_path / "out" / "*.parquet")["counts"].to_numpy() == stacked(cohort.augment(0.1, 3, seed=2))).all()
+    assert (
+        pl.read_parquet(tmp_path / "out" / "*.parquet")["counts"].to_numpy() == stacked(cohort.augment(0.1, 3, seed=2))
+    ).all()
     with pytest.raises(InputError, match="--force"):
         oncorigin.write_augmented(cohort, tmp_path / "out", rate=0.1, copies=3, seed=3)
 
@@ -74,14 +78,30 @@ def test_ctrl_c_leaves_no_result_and_a_rerun_does_the_rest(wide, expected, tmp_p
 def test_a_full_disk_leaves_nothing(cohort_path, cohort, tmp_path):
     list(cohort.augment(0.5))  # the kernels are cached before the limit is set
     command = [*COMMAND, "augment", cohort_path, "--rate", "0.5", "--copies", "500", "-o", tmp_path / "out"]
-    done = subprocess.run(command, capture_output=True, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)))
+    done = subprocess.run(
+        command,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10**6, 10**6)),
+    )
     assert done.returncode == 1
     assert done.stderr.startswith("error:")
     assert not os.listdir(tmp_path)
 
 
 def test_a_cluster_that_loses_a_worker_writes_the_same_rows(wide, expected, tmp_path, cluster):
-    process = start("augment", wide, "--rate", 0.5, "--copies", COPIES, "-o", tmp_path / "out", "--scheduler", cluster.scheduler_address)
+    process = start(
+        "augment",
+        wide,
+        "--rate",
+        0.5,
+        "--copies",
+        COPIES,
+        "-o",
+        tmp_path / "out",
+        "--scheduler",
+        cluster.scheduler_address,
+    )
     wait_until(lambda: len(list(tmp_path.glob("*/.part*"))) == 2, process)
     os.kill(cluster.workers[0].pid, signal.SIGKILL)
     assert process.wait(120) == 0, process.stderr.read()

@@ -20,11 +20,15 @@ from oncorigin.engine.layout import CHANNELS
 from tests.support import random_calls, stacked, vcf, write
 
 SNVS = st.lists(
-    st.tuples(st.sampled_from(CHROMOSOMES), st.integers(1, 48_000_000), st.permutations("ACGT").map(lambda bases: bases[:2])),
+    st.tuples(
+        st.sampled_from(CHROMOSOMES), st.integers(1, 48_000_000), st.permutations("ACGT").map(lambda bases: bases[:2])
+    ),
     min_size=1,
     max_size=30,
 )
-CONTIGS = "".join(f"##contig=<ID={name},length={size}>\n" for name, size in zip(CHROMOSOMES, BUILDS["GRCh37"].lengths, strict=True))
+CONTIGS = "".join(
+    f"##contig=<ID={name},length={size}>\n" for name, size in zip(CHROMOSOMES, BUILDS["GRCh37"].lengths, strict=True)
+)
 
 
 def text_of(rows, separator="\t", end="\n"):
@@ -73,7 +77,10 @@ def call_files(folder, rows):
     yield write(folder / "a.maf", "#version 2.4\n" + text_of([maf, *(["S", *row] for row in rows)]))
     icgc = ["icgc_sample_id", "chromosome", "chromosome_start", "reference_genome_allele", "mutated_to_allele"]
     yield write(folder / "a.tsv", text_of([icgc, *(["S", *row] for row in rows * 2)]))
-    yield write(folder / "a.txt", text_of(["P", "S", ".", "GRCh37", "SNP", on, at, at, ref, alt, "SOMATIC"] for on, at, ref, alt in rows))
+    yield write(
+        folder / "a.txt",
+        text_of(["P", "S", ".", "GRCh37", "SNP", on, at, at, ref, alt, "SOMATIC"] for on, at, ref, alt in rows),
+    )
     pq.write_table(table, folder / "S.parquet")
     pyarrow.feather.write_feather(table, folder / "S.arrow")
     yield from (folder / "S.parquet", folder / "S.arrow", pl.from_arrow(table).with_columns(sample=pl.lit("S")))
@@ -94,11 +101,24 @@ def test_every_format_and_order_gives_the_same_draws(tmp_path_factory, snvs, ran
 @pytest.mark.parametrize("way", SAVED)
 def test_tables_and_sheets_survive_how_people_save_them(tmp_path, way):
     calls = random_calls({"007": 5, "NA": 4, "é x": 3})
-    sheet = [["Sample", "Cancer Type", "DONOR", "split1"], ["007", "Lung", "d1", "train"], ["NA", "Lung", "d2", "test"], ["é x", "lung", "d1", "train"]]
+    sheet = [
+        ["Sample", "Cancer Type", "DONOR", "split1"],
+        ["007", "Lung", "d1", "train"],
+        ["NA", "Lung", "d2", "test"],
+        ["é x", "lung", "d1", "train"],
+    ]
     rows = [[name.upper() for name in calls.column_names], *(list(row.values()) for row in calls.to_pylist())]
-    cohort = oncorigin.ingest(write(tmp_path / "calls", SAVED[way](rows)), samples=write(tmp_path / "sheet", SAVED[way](sheet)), build="GRCh37")
+    cohort = oncorigin.ingest(
+        write(tmp_path / "calls", SAVED[way](rows)),
+        samples=write(tmp_path / "sheet", SAVED[way](sheet)),
+        build="GRCh37",
+    )
     assert (cohort.features() == oncorigin.ingest(calls, build="GRCh37").features()).all()
-    assert (cohort.samples, list(cohort.labels), list(cohort.donors)) == (["007", "NA", "é x"], ["Lung"] * 3, ["d1", "d2", "d1"])
+    assert (cohort.samples, list(cohort.labels), list(cohort.donors)) == (
+        ["007", "NA", "é x"],
+        ["Lung"] * 3,
+        ["d1", "d2", "d1"],
+    )
 
 
 @pytest.mark.parametrize("way", SAVED)
@@ -119,4 +139,6 @@ def test_samples_missing_on_either_side_are_named(tmp_path):
 
 def test_a_sheet_that_contradicts_itself_is_refused(tmp_path):
     with pytest.raises(oncorigin.InputError, match="line 3: sample a has cancer_type 'Y'"):
-        oncorigin.ingest(random_calls({"a": 1}), samples=write(tmp_path / "s.csv", "sample,cancer_type\na,X\na,Y\n"), build="GRCh37")
+        oncorigin.ingest(
+            random_calls({"a": 1}), samples=write(tmp_path / "s.csv", "sample,cancer_type\na,X\na,Y\n"), build="GRCh37"
+        )

@@ -27,7 +27,9 @@ def test_counts_are_as_expected(name, column):
     if len(rows) == 1:
         assert cohort.sizes.tolist() == [int(rows[0][column])]
     else:
-        assert dict(zip(cohort.samples, cohort.sizes.tolist(), strict=True)) == {row["sample"]: int(row[column]) for row in rows}
+        assert dict(zip(cohort.samples, cohort.sizes.tolist(), strict=True)) == {
+            row["sample"]: int(row[column]) for row in rows
+        }
 
 
 def test_the_spectrum_equals_cuplrs():
@@ -40,12 +42,18 @@ def test_the_spectrum_equals_cuplrs():
 def test_bins_equal_those_counted_with_cyvcf2():
     path = CALLS / "pcawg_consensus.prostate.b37.vcf.gz"
     theirs = Counter(f"chr{one.CHROM}.{(one.POS - 1) // 10**6}" for one in cyvcf2.VCF(path) if one.CHROM.isdigit())
-    assert {name: count for name, count in counts_of(oncorigin.ingest(path, build="GRCh37")).items() if name[:3] == "chr"} == theirs
+    assert {
+        name: count for name, count in counts_of(oncorigin.ingest(path, build="GRCh37")).items() if name[:3] == "chr"
+    } == theirs
 
 
 @pytest.mark.parametrize(("source", "chain", "target"), [("37", "hg19ToHg38", "38"), ("38", "hg38ToHg19", "37")])
 def test_lifted_calls_match_the_other_builds(source, chain, target):
-    lifted = oncorigin.ingest(CALLS / f"tcga_coad.b{source}.vcf.gz", chain=DATA / "reference" / f"{chain}.over.chain.gz", build=f"GRCh{source}")
+    lifted = oncorigin.ingest(
+        CALLS / f"tcga_coad.b{source}.vcf.gz",
+        chain=DATA / "reference" / f"{chain}.over.chain.gz",
+        build=f"GRCh{source}",
+    )
     native = oncorigin.ingest(CALLS / f"tcga_coad.b{target}.vcf.gz", build=f"GRCh{target}")
     assert np.isin(native.snvs().keys >> PLACE, lifted.snvs().keys >> PLACE).mean() >= 0.99
     assert np.minimum(lifted.features(), native.features()).sum() >= 0.99 * native.features().sum()

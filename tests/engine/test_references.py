@@ -24,7 +24,9 @@ CHAIN = (
 def two_bit(sequence):
     """One sequence `chr1`, with its one N and its lower-case run, by UCSC's description of the format."""
     codes = ["TCAG".find(base.upper()) % 4 for base in sequence]
-    packed = bytes(sum(code << 6 - 2 * at for at, code in enumerate(codes[start:][:4])) for start in range(0, len(codes), 4))
+    packed = bytes(
+        sum(code << 6 - 2 * at for at, code in enumerate(codes[start:][:4])) for start in range(0, len(codes), 4)
+    )
     head = struct.pack("<4IB4sI", 0x1A412743, 0, 1, 0, 4, b"chr1", 25)
     return head + struct.pack("<8I", len(sequence), 1, sequence.index("N"), 1, 1, 2, 2, 0) + packed
 
@@ -40,7 +42,9 @@ def two_bit(sequence):
     ids=["fasta", "wrapped", "gzip", "2bit"],
 )
 def test_contexts_come_from_any_form_of_reference(tmp_path, reference):
-    calls = write(tmp_path / "s.vcf", vcf(["1 1 A G", "1 2 C T", "1 3 G T", "1 6 C A", "1 10 GC AA", "1 12 A C"], header=""))
+    calls = write(
+        tmp_path / "s.vcf", vcf(["1 1 A G", "1 2 C T", "1 3 G T", "1 6 C A", "1 10 GC AA", "1 12 A C"], header="")
+    )
     cohort = oncorigin.ingest(calls, reference=write(tmp_path / "genome", reference))
     assert counts_of(cohort) == {"chr1.0": 7, "A[C>T]G": 1, "A[C>A]G": 1, "G[C>T]C": 1, "G[C>A]A": 1}
     assert cohort.tally()["snvs_without_context"] == 3
@@ -52,11 +56,15 @@ def test_calls_that_disagree_with_the_reference_stop_the_run(tmp_path):
     stray = oncorigin.ingest(write(tmp_path / "s.vcf", vcf([*records, "1 400 A T"], header="")), reference=reference)
     assert stray.tally()["dropped"] == {"reference_mismatch": 1}
     with pytest.raises(InputError, match="REF disagrees"):
-        oncorigin.ingest(write(tmp_path / "s.vcf", vcf([f"1 {at} A T" for at in range(2, 30)], header="")), reference=reference)
+        oncorigin.ingest(
+            write(tmp_path / "s.vcf", vcf([f"1 {at} A T" for at in range(2, 30)], header="")), reference=reference
+        )
 
 
 def test_a_chain_lifts_shifts_drops_and_inverts(tmp_path):
-    calls = write(tmp_path / "s.vcf", vcf([f"{place} C T PASS TNC=ACG" for place in ("1 100", "1 101", "1 201", "2 1")]))
+    calls = write(
+        tmp_path / "s.vcf", vcf([f"{place} C T PASS TNC=ACG" for place in ("1 100", "1 101", "1 201", "2 1")])
+    )
     genes = write(tmp_path / "g.bed", "1\t1000099\t1000101\tjoined\n3\t198295558\t198295559\tlast\n")
     cohort = oncorigin.ingest(calls, chain=write(tmp_path / "c.chain", CHAIN), genes=genes)
     assert cohort.layout.genome.name == "GRCh38"
@@ -92,7 +100,9 @@ def test_fetch_downloads_once(tmp_path, mirror):
     assert path.read_bytes() == two_bit(SEQUENCE)
 
 
-@pytest.mark.parametrize(("content", "checksum"), [(None, None), (b"<html>", None), (gzip.compress(CHAIN.encode()), "0" * 32)])
+@pytest.mark.parametrize(
+    ("content", "checksum"), [(None, None), (b"<html>", None), (gzip.compress(CHAIN.encode()), "0" * 32)]
+)
 def test_a_bad_download_is_not_kept(tmp_path, mirror, content, checksum):
     served = tmp_path / "served" / FILES["GRCh37-to-GRCh38"]
     if content:

@@ -62,14 +62,19 @@ def test_features_equal_a_plain_count(mixed):
 @pytest.mark.parametrize("percent", [1, 2, 5, 10, 25, 50, 51, 70, 99, 100])
 def test_sizes_are_exact_and_draws_are_subsets(mixed, percent):
     (batch,), full = mixed.augment(percent / 100, 20), mixed.features()
-    assert mixed.layout.sizes(batch.counts).tolist() == [size * percent // 100 for size in SIZES.values() for _ in range(20)]
+    assert mixed.layout.sizes(batch.counts).tolist() == [
+        size * percent // 100 for size in SIZES.values() for _ in range(20)
+    ]
     assert (batch.counts <= full[batch.sample]).all()
 
 
 @pytest.mark.parametrize("rate", [0.03, 0.3, 0.8])
 def test_all_blocks_count_the_same_draw(tmp_path, rate):
     contexts = [name for name in CHANNELS for _ in range(10)]
-    records = [f"1 {at * 1000 + 5} {name[2]} {name[4]} PASS TNC={name[0]}{name[2]}{name[6]}" for at, name in enumerate(contexts)]
+    records = [
+        f"1 {at * 1000 + 5} {name[2]} {name[4]} PASS TNC={name[0]}{name[2]}{name[6]}"
+        for at, name in enumerate(contexts)
+    ]
     genes = write(tmp_path / "g.bed", "".join(f"1\t{at * 10_000}\t{at * 10_000 + 10_000}\tg{at}\n" for at in range(96)))
     cohort = oncorigin.ingest(write(tmp_path / "s.vcf", vcf(records)), genes=genes, bin_size=10_000)
     counts, blocks = stacked(cohort.augment(rate, 10)), cohort.layout.blocks
@@ -80,7 +85,9 @@ def test_all_blocks_count_the_same_draw(tmp_path, rate):
 
 @pytest.mark.parametrize(("n", "rate"), [(6, 0.5), (8, 0.25), (7, 0.72), (40, 0.05), (70, 0.98)])
 def test_every_subset_is_equally_likely(n, rate):
-    subsets, tallies = np.unique(np.packbits(stacked(one_per_bin(n).augment(rate, 60_000))[:, :n], axis=1), axis=0, return_counts=True)
+    subsets, tallies = np.unique(
+        np.packbits(stacked(one_per_bin(n).augment(rate, 60_000))[:, :n], axis=1), axis=0, return_counts=True
+    )
     assert len(subsets) == math.comb(n, int(n * rate))
     assert stats.chisquare(tallies).pvalue > UNLIKELY
 
@@ -132,7 +139,9 @@ def test_an_empty_sample_draws_zeros(tmp_path):
 
 def test_a_huge_tumour_overflows_nothing():
     n = 2_500_000
-    table = pa.table({"chrom": pa.repeat("2", n), "pos": np.arange(n) + 1, "ref": pa.repeat("C", n), "alt": pa.repeat("T", n)})
+    table = pa.table(
+        {"chrom": pa.repeat("2", n), "pos": np.arange(n) + 1, "ref": pa.repeat("C", n), "alt": pa.repeat("T", n)}
+    )
     cohort = oncorigin.ingest(table, build="GRCh37")
     assert counts_of(cohort) == {"chr2.0": 1_000_000, "chr2.1": 1_000_000, "chr2.2": 500_000, "C>T": n}
     for rate, dtype in ((0.02, np.uint16), (0.03, np.uint32), (0.7, np.uint32)):
@@ -146,11 +155,18 @@ def test_bin_edges_and_overlapping_genes(tmp_path):
     places = ["1 999998", "1 999999", "1 1000000", "1 1000001", "1 1000006", "1 249250621", "X 10"]
     cohort = oncorigin.ingest(write(tmp_path / "s.vcf", vcf([f"{place} C T" for place in places])), genes=genes)
     assert counts_of(cohort) == {"chr1.0": 3, "chr1.1": 2, "chr1.249": 1, "C>T": 7, "A": 3, "B": 1, "C": 1}
-    assert counts_of(oncorigin.recount(cohort, bin_size=200_000_000, sex_bins=True)) == {"chr1.0": 5, "chr1.1": 1, "chrX.0": 1, "C>T": 7}
+    assert counts_of(oncorigin.recount(cohort, bin_size=200_000_000, sex_bins=True)) == {
+        "chr1.0": 5,
+        "chr1.1": 1,
+        "chrX.0": 1,
+        "C>T": 7,
+    }
 
 
 def test_false_calls_have_their_share_and_spectrum(mixed):
-    clean, noisy = (stacked(mixed.augment(0.5, 20, samples=["g"], noise=noise, noise_spectrum="blood")) for noise in (0, 0.2))
+    clean, noisy = (
+        stacked(mixed.augment(0.5, 20, samples=["g"], noise=noise, noise_spectrum="blood")) for noise in (0, 0.2)
+    )
     added = noisy.astype(int) - clean
     assert added.min() == 0
     assert mixed.layout.sizes(added).tolist() == [2500] * 20
@@ -190,7 +206,9 @@ def test_a_torch_loader_with_workers_repeats_no_draw(mixed):
     assert (np.concatenate([batch.counts.numpy() for batch in loaded]) == expected).all()
 
 
-@pytest.mark.parametrize("wrong", [{"rate": 0}, {"rate": 2}, {"rate": "a"}, {"copies": 0}, {"seed": -1}, {"noise": 1}, {"samples": ["?"]}])
+@pytest.mark.parametrize(
+    "wrong", [{"rate": 0}, {"rate": 2}, {"rate": "a"}, {"copies": 0}, {"seed": -1}, {"noise": 1}, {"samples": ["?"]}]
+)
 def test_bad_arguments_are_refused(mixed, wrong):
     with pytest.raises(oncorigin.InputError):
         mixed.augment(**{"rate": 0.5, **wrong})

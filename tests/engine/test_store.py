@@ -44,7 +44,9 @@ def test_a_failed_write_keeps_the_old_result(stored):
 
 
 @pytest.mark.parametrize("name", ["manifest.json", "cells.arrow", "samples.arrow", "sheet.arrow"])
-@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:200] + bytes([data[200] ^ 1]) + data[201:]])
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-9], lambda data: data[:200] + bytes([data[200] ^ 1]) + data[201:]]
+)
 def test_damage_is_named(stored, name, damage):
     write(stored / name, damage((stored / name).read_bytes()))
     with pytest.raises(InputError, match=name):
@@ -58,6 +60,10 @@ def test_a_newer_format_asks_for_an_upgrade(stored):
 
 
 def test_the_same_job_cannot_run_twice_at_once(tmp_path):
-    with resumable(tmp_path / "out", "job"), pytest.raises(InputError, match="another run"), resumable(tmp_path / "out", "job"):
+    with (
+        resumable(tmp_path / "out", "job"),
+        pytest.raises(InputError, match="another run"),
+        resumable(tmp_path / "out", "job"),
+    ):
         pass
     assert not os.listdir(tmp_path)

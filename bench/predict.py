@@ -1,0 +1,27 @@
+"""The `predict` command, against the cost of its imports and of merely reading the files."""
+
+import sys
+from collections.abc import Iterator
+from functools import partial
+
+from bench.call_files import Genome
+from bench.cohorts import GENOME
+from bench.measure import Row, Setting, cli, execute, race
+
+
+def run(setting: Setting) -> Iterator[Row]:
+    folder = setting.scratch / "large"
+    files = list(Genome(GENOME.lengths).vcfs(folder / "calls", [3000] * setting.pick(20, 1000)))
+    one, imports = (
+        partial(cli, "predict", "exome", files[0]),
+        partial(execute, sys.executable, "-c", "import jax, flax, polars"),
+    )
+    every, ingest = (
+        partial(cli, "predict", "exome", folder / "calls"),
+        partial(cli, "ingest", folder / "calls", "-o", folder / "cohort", "--force"),
+    )
+    entries = (1, one), (1, imports), (len(files), every), (len(files), ingest)
+    race(1, entries[0], entries[2])  # fills the caches
+    rates = race(setting.repeats, *entries)
+    yield Row("one VCF", rates[0], "runs/s", "importing jax, flax, polars", rates[1], "0.5x")
+    yield Row(f"{len(files):,} VCFs", rates[2], "files/s", "their ingest", rates[3])
