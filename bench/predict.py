@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from functools import partial
+from statistics import median
 
 from bench.call_files import Genome
 from bench.cohorts import GENOME
@@ -23,5 +24,7 @@ def run(setting: Setting) -> Iterator[Row]:
     entries = (1, one), (1, imports), (len(files), every), (len(files), ingest)
     race(1, entries[0], entries[2])  # fills the caches
     rates = race(setting.repeats, *entries)
+    extra = [len(files) / median(rates[2]) - 1 / median(rates[0]), len(files) / median(rates[3])]
+    note = "{:.1f} s more than for one file; their ingest takes {:.1f} s".format(*extra)
     yield Row("one VCF", rates[0], "runs/s", "importing jax, flax, polars", rates[1], "0.5x")
-    yield Row(f"{len(files):,} VCFs", rates[2], "files/s", "their ingest", rates[3])
+    yield Row(f"{len(files):,} VCFs", rates[2], "files/s", "their ingest", rates[3], note=note)

@@ -8,13 +8,13 @@ import torch
 from torch import nn
 
 
-def train(counts: np.ndarray, labels: np.ndarray, epochs: int) -> None:
-    """One layer of 128 on a matrix that is already in memory. Slicing and fused Adam are PyTorch's fastest ways."""
+def train(counts: np.ndarray, labels: np.ndarray, epochs: int, fused: bool) -> None:
+    """One layer of 128 on a matrix in memory, sliced, which is faster than a DataLoader. `fused` is Adam's option."""
     rows, truth = torch.from_numpy(counts), torch.from_numpy(labels)
     hidden, output = nn.Linear(counts.shape[1], 128), nn.Linear(128, int(labels.max()) + 1)
     network = nn.Sequential(hidden, nn.ReLU(), output)
     groups: Any = [{"params": [hidden.weight], "weight_decay": 2e-2}, {"params": [hidden.bias, *output.parameters()]}]
-    optimizer = torch.optim.Adam(groups, lr=3e-4, fused=True)
+    optimizer = torch.optim.Adam(groups, lr=3e-4, fused=fused or None)
     torch.set_flush_denormal(True)  # as XLA does; decayed weights would slow the loop down otherwise
     for _ in range(epochs):
         for batch in torch.randperm(len(rows)).split(32):

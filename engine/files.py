@@ -89,6 +89,7 @@ class InputFile:
                 self._stream = io.BytesIO(_workbook_as_text(path))
                 start = self._read(HEAD_BYTES)
             self.magic = start[:8]
+            self._is_plain = isinstance(getattr(self._stream, "raw", None), io.FileIO)
             self._bare_returns = b"\r" in start[:-1] and b"\n" not in start
             self._rest = start.removeprefix(_BYTE_ORDER_MARK)
             binary = b"\0" in start[:1024] or start.startswith((b"PAR1", b"IDAT"))
@@ -111,6 +112,14 @@ class InputFile:
 
     def _next_lines(self, size: int) -> bytes:
         """The next whole lines, of about `size` bytes. The file's last line may lack its line end."""
+        if self._is_plain and not (self.ended or self._bare_returns) and HEAD_BYTES < size < LONGEST_LINE:
+            # Looking ahead for a line end lets one read fetch whole lines, which spares a second copy of the file.
+            with reading(self.name):
+                start = self._stream.tell() - len(self._rest)
+                if cut := os.pread(self._stream.fileno(), HEAD_BYTES, start + size).find(b"\n") + 1:
+                    self._stream.seek(start)
+                    self._rest = b""
+                    return self._read(size + cut)
         parts, length = [self._rest], len(self._rest)
         self._rest = b""
         while not self.ended:

@@ -22,7 +22,7 @@ from oncorigin.models.checkpoints import Checkpoint
 from oncorigin.models.default_recipe import DefaultRecipe
 from oncorigin.models.devices import choose_devices, is_first_host, join_hosts, local_device
 from oncorigin.models.domain import Domain
-from oncorigin.models.inference import score_draws
+from oncorigin.models.inference import Scored, score_draws
 from oncorigin.models.layers import set_weights, weights_of
 from oncorigin.models.model import Model
 from oncorigin.models.paper_recipe import PaperRecipe
@@ -31,7 +31,7 @@ from oncorigin.models.splits import TRAIN, VALIDATION, Split, make_split
 from oncorigin.models.trainer import Course, Outcome, Trainer
 
 Recipe = DefaultRecipe | PaperRecipe
-_CALIBRATION_ROWS, _MOST_CALIBRATION_COPIES = 30_000, 10
+_CALIBRATION_ROWS, _CALIBRATION_VALUES, _MOST_CALIBRATION_COPIES = 30_000, 100_000_000, 10
 
 
 @dataclass(frozen=True)
@@ -96,12 +96,13 @@ class Fit:
 
     def _calibrate(self, course: Course, outcome: Outcome, device: Any) -> dict[str, Any]:
         cohort, rows, labels = course.cohort, self.split.rows(VALIDATION), self.split.labels
-        copies = int(np.clip(_CALIBRATION_ROWS // (len(rows) * len(course.served)), 1, _MOST_CALIBRATION_COPIES))
-        draws = (
-            cohort.augment(rate, copies, seed=self.seed, samples=rows, batch_size=None, threads=self.threads)
-            for rate in course.served
-        )
-        hidden, known = score_draws(outcome.network, cohort.layout, (batch for own in draws for batch in own), device)
+        room = min(_CALIBRATION_ROWS, _CALIBRATION_VALUES // cohort.layout.width) // (len(rows) * len(course.served))
+        copies, parts = int(np.clip(room, 1, _MOST_CALIBRATION_COPIES)), []
+        for rate in course.served:
+            distinct = copies if rate < 1 else 1  # whole samples are scored once, and weigh as much as the rest
+            draws = cohort.augment(rate, distinct, seed=self.seed, samples=rows, batch_size=None, threads=self.threads)
+            parts += [score_draws(outcome.network, cohort.layout, draws, device)] * (copies // distinct)
+        hidden, known = map(Scored.joined, zip(*parts, strict=True))
         calibration = Calibration.fit(hidden, known, labels, cohort.donors, self.seed)
         domain = Domain.fit(self.cohort, self.split.rows(TRAIN), hidden.sizes)
         probabilities = calibration.probabilities(hidden)

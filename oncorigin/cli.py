@@ -1,5 +1,7 @@
 """The `oncorigin` command. Each subcommand is one call of the Python API, and prints its result."""
 
+import atexit
+import gc
 import json
 import logging
 import os
@@ -208,6 +210,8 @@ class _ToStandardError(logging.Handler):
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # the libraries make a million objects as they load, and hardly any garbage
+    atexit.register(gc.freeze)
     log.addHandler(_ToStandardError())
     log.setLevel(logging.INFO)
     log.propagate = False

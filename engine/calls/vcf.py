@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from oncorigin.engine.calls.rules import NOT_CARRIED, USED, Records, Spans, passes
 from oncorigin.engine.calls.source import ReadOptions, Source
-from oncorigin.engine.calls.vcf_fields import find_format_keys, read_info, read_sample
+from oncorigin.engine.calls.vcf_fields import find_format_keys, read_info, read_sample, trim_info
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.files import InputFile, decode
 from oncorigin.engine.genome import builds_named_in, chromosome_code
@@ -19,6 +19,7 @@ from oncorigin.engine.naming import UNNAMED
 from oncorigin.engine.tables import CODED, Dialect, RowError
 
 _CHROM, _POS, _ID, _REF, _ALT, _QUAL, _FILTER, _INFO, _FORMAT, _SAMPLES = range(10)
+_LONG_LINE = 200
 _COLUMNS = re.compile(rb"^#CHROM[ \t]+POS[ \t]+ID[ \t]+REF[ \t]+ALT\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _CONTIG = re.compile(rb"##contig=<ID=([^,>]{1,14}),(.*)>")
 _BUILD_LINE = re.compile(rb"\n##(?:reference|assembly|genome|build|ref_?genome)\w*=(.*)", re.IGNORECASE)
@@ -46,7 +47,11 @@ class VcfReader:
         return Dialect(self.separator, self.width, present, self.width, quoted=False)
 
     def read(self, blocks: Sequence[bytes], samples: Sequence[Sequence[str]]) -> Records:
-        columns = self.dialect.parse(b"".join(blocks))
+        text = b"".join(blocks)
+        if self.separator == "\t" and text.count(b"\n", 0, 20 * _LONG_LINE) < 20:
+            trimmed = np.empty(len(text), np.uint8)
+            text = trimmed[: trim_info(np.frombuffer(text, np.uint8), trimmed)].tobytes()
+        columns = self.dialect.parse(text)
         rows = len(columns[_POS])
         lines = [block.count(b"\n") for block in blocks[:-1]]
         file = np.repeat(np.arange(len(blocks), dtype=np.int32), [*lines, rows - sum(lines)])

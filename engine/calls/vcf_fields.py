@@ -4,7 +4,7 @@ import numpy as np
 
 from oncorigin.engine.calls.rules import NOT_SOMATIC, USED, Spans
 from oncorigin.engine.intrinsics import find_byte
-from oncorigin.engine.jit import i64, kernel, step
+from oncorigin.engine.jit import i64, kernel, step, u64
 
 
 def _word(text: str) -> int:
@@ -13,7 +13,7 @@ def _word(text: str) -> int:
 
 _SS, _STATUS, _MT, _TNC, _GT, _GT_1 = map(_word, ("SS", "STATUS", "MT", "TNC", "GT", "GT_1"))
 _LOH, _GERM, _WILD, _REFE = map(_word, ("loh", "germ", "wild", "refe"))
-_COLON, _SEMICOLON, _EQUALS = b":;="
+_COLON, _SEMICOLON, _EQUALS, _TAB, _LINE_END = b":;=\t\n"
 
 
 @step
@@ -36,6 +36,13 @@ def _says_not_somatic(data: np.ndarray, start: int, stop: int, numbered: bool) -
         if window & 0xFFFFFF == _LOH or window in (_GERM, _WILD, _REFE):
             return True
     return False
+
+
+@step
+def _copy(source: np.ndarray, start: int, stop: int, target: np.ndarray, size: int) -> int:
+    for offset in range(u64(stop - start)):
+        target[u64(size) + offset] = source[u64(start) + offset]
+    return size + stop - start
 
 
 @kernel
@@ -92,3 +99,25 @@ def read_sample(cells: Spans, places: np.ndarray, reasons: np.ndarray) -> tuple[
             if field == places[record, 1] and reasons[record] == USED and _says_not_somatic(data, start, at - 1, True):
                 reasons[record] = NOT_SOMATIC
     return genotypes, reasons
+
+
+@kernel
+def trim_info(lines: np.ndarray, trimmed: np.ndarray) -> int:
+    """Copy tab-separated records without the INFO entries that `read_info` ignores, and return their length.
+
+    Annotations can be nine tenths of a file, and memchr passes over them far faster than a CSV parser.
+    """
+    at, size = 0, 0
+    while at < len(lines):
+        end, start = find_byte(lines, _LINE_END, at, len(lines)), at
+        for _ in range(7):
+            at = min(find_byte(lines, _TAB, at, end) + 1, end)
+        size, stop = _copy(lines, start, at, trimmed, size), find_byte(lines, _TAB, at, end)
+        while at < stop:
+            after = min(find_byte(lines, _SEMICOLON, at, stop) + 1, stop)
+            if _read_key(lines, at, after, _EQUALS)[0] in (_SS, _STATUS, _MT, _TNC):
+                size = _copy(lines, at, after, trimmed, size)
+            at = after
+        at = min(end + 1, len(lines))
+        size = _copy(lines, stop, at, trimmed, size)
+    return size

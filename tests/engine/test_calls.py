@@ -137,3 +137,14 @@ def test_files_merge_only_when_the_sheet_says_so(tmp_path):
         oncorigin.ingest(files)
     cohort = oncorigin.ingest(samples=write(tmp_path / "sheet.csv", "sample,path\nP,7.vcf\nP,8.vcf\n"))
     assert (cohort.samples, cohort.sizes.tolist()) == (["P"], [3])
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_long_annotations_and_many_blocks_change_nothing(read, line_end):
+    def text(padding):
+        info = ("SS=1;{}", "{};TNC=ACG", "SS=2;{};TNC=TCT;DB")
+        records = (f"1 {at + 1} C T PASS {info[at % 3].format('CSQ=' + padding)}" for at in range(12_000))
+        return vcf(records).replace("\n", line_end)
+
+    for cohort in (read(text("x")), read(text("SS=1|" * 200))):
+        assert counts_of(cohort) == {"chr1.0": 8000, "A[C>T]G": 4000, "T[C>T]T": 4000}
