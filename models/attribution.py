@@ -10,7 +10,7 @@ from scipy.special import roots_legendre
 from oncorigin.models.inference import block_rows, padded_blocks
 from oncorigin.models.layers import Network
 
-FIRST_STEPS, MOST_STEPS = 32, 8192
+FIRST_STEPS, MOST_STEPS = 16, 16_384
 TOLERANCE = 0.002  # of probability
 _STEPS_A_PASS, _MOST_ROWS = 16, 64
 

@@ -13,7 +13,7 @@ from oncorigin.engine.mutations import MutationCohort
 from oncorigin.engine.sampling.noise import SPECTRA, NoiseSpectrum
 from oncorigin.engine.sampling.plans import Fresh
 from oncorigin.models.networks import build_network
-from oncorigin.models.profiles import capped_sums, log_ratios, with_hotspots
+from oncorigin.models.profiles import capped_sums, log_ratios, most_telling, with_hotspots
 from oncorigin.models.splits import TRAIN, VALIDATION, Split, folds_of
 from oncorigin.models.trainer import Course, Rates
 
@@ -23,7 +23,7 @@ _FEW_FEATURES = 200  # up to here, a step is cheap enough for a larger ensemble
 _LEVELS = ((0, 10), (0, 100), (2, 30), (10, 100))  # of the regional profiles: see `log_ratios`
 _FOLD_BYTES = 256 << 20
 _HOTSPOT_DONORS, _MOST_HOTSPOTS = 4, 300
-_MOST_PROBES = 2000
+_MOST_GENES, _MOST_PROBES = 1000, 2000
 
 
 def _spread(lowest: float, lean: float, whole: int) -> list[float]:
@@ -76,7 +76,11 @@ class DefaultRecipe:
         folds = folds_of(cohort, rows, count, seed)
         sums = capped_sums(cohort, rows, folds * types + split.labels[rows], count * types).reshape(count, types, -1)
         shape = {"network": "mutations", "bins": layout.bins, "channels": layout.channels, "genes": len(layout.genes)}
-        shape |= {"levels": len(levels), **_ensemble(split, layout.width)}
+        shape |= {
+            "levels": len(levels),
+            "read_genes": min(len(layout.genes), _MOST_GENES),
+            **_ensemble(split, layout.width),
+        }
         lowest = float(np.clip(8 / np.median(cohort.sizes[rows]), 0.008, 0.02))  # empty draws teach nothing
         noises = [0.0] * 40 + np.linspace(0, self.noise, 9)[1:].tolist()
         plan = Fresh([rows[folds == fold] for fold in range(count)], _spread(lowest, 1.2, 8), noises, seed)
@@ -89,6 +93,10 @@ class DefaultRecipe:
         by_type[:, layout.blocks["spectrum"]] += 0.1
         shares = by_type / by_type[:, layout.blocks["spectrum"]].sum(axis=1, keepdims=True)
         network.background.set_value(shares.mean(axis=0))
+        genes = most_telling(
+            by_type[:, layout.blocks["drivers"]], by_type[:, layout.blocks["spectrum"]].sum(axis=1), _MOST_GENES
+        )
+        network.read_genes.set_value(genes.astype(np.float32))
         network.typical.set_value(np.log(cohort.sizes[rows]).mean(keepdims=True).astype(np.float32))
         if layout.bins:
             bins = by_type[:, : layout.bins]

@@ -72,12 +72,15 @@ class MutationNetwork(Network):
         self.profiles = Fixed(np.zeros((self.bins, self.levels * self.types), np.float32))
         self.background = Fixed(np.zeros(self.bins + self.channels + genes, np.float32))  # counts for each SNV
         self.typical = Fixed(np.zeros(1, np.float32))  # the mean log burden
-        inputs = 2 * self.channels + genes + 2 * self.levels * self.types + 4
+        self.read_genes = Fixed(np.arange(shape["read_genes"], dtype=np.float32))  # their places among the genes
+        inputs = 2 * self.channels + shape["read_genes"] + 2 * self.levels * self.types + 4
         self.ensemble = Ensemble(inputs, self.types, shape, rng)
 
     def encode(self, counts: jax.Array, rate: jax.Array, held_out: jax.Array | None = None) -> Any:
         """`held_out` has profiles without each fold's donors. Row i of a training step is of fold i % folds."""
         bins, spectrum, genes = jnp.split(counts, [self.bins, self.bins + self.channels], axis=-1)
+        if len(self.read_genes[...]) < genes.shape[-1]:
+            genes = genes[..., self.read_genes[...].astype(int)]
         if held_out is None or not self.bins:
             ratios = jnp.matmul(bins, self.profiles[...], precision=_EXACT)
         else:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
+from scipy.special import rel_entr
 
 from oncorigin.engine.genome import CHROMOSOMES, Region
 from oncorigin.engine.layout import Layout
@@ -60,3 +61,9 @@ def log_ratios(sums: np.ndarray, levels: Sequence[Sequence[float]]) -> np.ndarra
         ratio = (observed + prior) / (expected + prior)
         columns.append(np.log(ratio / (ratio * common).sum(axis=1, keepdims=True)))
     return np.concatenate(columns).T.astype(np.float32)
+
+
+def most_telling(counts: np.ndarray, totals: np.ndarray, most: int) -> np.ndarray:
+    """The columns of (types, genes) whose counts follow the types' totals least, by the G statistic, in order."""
+    expected = np.outer(totals / totals.sum(), counts.sum(axis=0))
+    return np.sort(np.argsort(-rel_entr(counts, expected).sum(axis=0), kind="stable")[:most])

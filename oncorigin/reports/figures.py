@@ -160,7 +160,9 @@ def tracks(layout: Layout, rows: Mapping[str, np.ndarray], label: str, points: i
         summed = np.add.reduceat(values, edges[:-1])
         signed = summed.min() < 0
         for part, colour in ((summed.clip(0), RED if signed else BLUE), (summed.clip(max=0), BLUE))[: 1 + signed]:
-            axes.stairs(part, edges, fill=True, color=colour, linewidth=0.4, edgecolor=colour)
+            axes.fill_between(
+                edges, np.r_[part, 0], step="post", color=colour, linewidth=0.4, rasterized=len(part) > 500
+            )
         _name_panel(axes, name)
         axes.set_xlim(0, layout.bins)
         axes.tick_params(axis="x", length=0)

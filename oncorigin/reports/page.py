@@ -105,7 +105,7 @@ class Page:
         image = io.StringIO()
         with matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
             warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its own fonts
-            draw().savefig(image, format="svg", metadata={"Date": None})
+            draw().savefig(image, format="svg", dpi=160, metadata={"Date": None})
         drawing = re.sub(r"[\x00-\x08\x0b-\x1f]", "", image.getvalue())  # XML has no control characters
         encoded = base64.b64encode(drawing.encode()).decode()
         self._parts.append({"kind": "figure", "image": encoded, "caption": caption, "file": self._back(name, records)})

@@ -36,7 +36,7 @@ def test_steps_are_added_until_the_attributions_are_complete(chained):
     network, counts = network_of([(0, 6), (9, 12), (6, 9)], 2, chained, "relu"), COUNTS * 2000
     assert attribute(network, counts, tolerance=1).error.max() > 0.004
     found = attribute(network, counts)
-    assert found.steps.max() > 32
+    assert found.steps.max() > 16
     np.testing.assert_allclose(found.values.sum(axis=1), found.probability - found.baseline_probability, atol=0.002)
 
 
@@ -45,7 +45,7 @@ def test_attributions_equal_captums():
     from bench.torch_peer import captum_attributions
 
     network = network_of([(0, 12)], layers=2, activation="relu")
-    expected = captum_attributions(weights_of(network), COUNTS, TARGET, 32)
+    expected = captum_attributions(weights_of(network), COUNTS, TARGET, 16)
     np.testing.assert_allclose(attribute(network, tolerance=1).values, expected, atol=1e-5)
 
 

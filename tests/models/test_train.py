@@ -9,7 +9,7 @@ from oncorigin import InputError
 from oncorigin.models.layers import weights_of
 from oncorigin.models.networks import ARCHITECTURES
 from oncorigin.models.splits import make_split
-from tests.support import random_cohort, start, succeed, wait_until, with_sheet
+from tests.support import random_cohort, start, succeed, wait_until, with_sheet, write
 
 
 def accuracy(model, cohort, rate):
@@ -100,3 +100,12 @@ def test_a_killed_run_resumes_to_the_same_model(cohort_path, tmp_path):
     whole = weights_of(oncorigin.train(cohort_path, steps=400).network)
     for name, resumed in weights_of(oncorigin.Model.load(tmp_path / "model").network).items():
         np.testing.assert_array_equal(resumed, whole[name])
+
+
+def test_among_thousands_of_genes_the_telling_ones_are_read(cohort, simulation, tmp_path):
+    filler = "".join(f"chr1\t{at * 20}\t{at * 20 + 20}\tfiller{at}\n" for at in range(3000))
+    genes = write(tmp_path / "genes.bed", filler + simulation.options["genes"].read_text())
+    model = oncorigin.train(oncorigin.recount(cohort, genes=genes), steps=2)
+    read = {model.layout.genes[int(at)] for at in weights_of(model.network)["read_genes"]}
+    assert len(read) == 1000
+    assert read >= {planted[-1] for planted in simulation.planted.values()}
