@@ -7,12 +7,12 @@ from statistics import mean
 from typing import Any
 
 import numpy as np
+from joblib import Parallel, delayed, parallel_config
 
 import oncorigin
 from bench import classifiers
 from bench.cohorts import real
 from bench.measure import Setting, Table
-from oncorigin.engine.executor import open_executor, run_jobs
 from oncorigin.models import metrics
 from oncorigin.models.default_recipe import DefaultRecipe
 from oncorigin.models.evaluation import RATES, Answers, Evaluator
@@ -27,7 +27,7 @@ TARGETS: dict[str, dict[float, tuple[float, ...]]] = {
     "exomes": {0.25: (0.44, 0.41), 1.0: (0.62, 0.58)},
     "methylation": {0.5: (0.86,), 1.0: (0.95,)},
 }
-_STRESS_RATE = {"genomes": 0.1, "spectra": 0.1, "exomes": 1.0}
+_STRESS_RATE = {"genomes": 0.1, "spectra": 0.1}
 Record = dict[str, Any]
 
 
@@ -37,6 +37,15 @@ def _joined(parts: Sequence[Answers]) -> Answers:
 
 def _error(answers: Answers) -> float:
     return metrics.calibration_error(answers.right, answers.probabilities.max(axis=1))
+
+
+def _peers(cohort: oncorigin.Cohort, split: Split, rate: float, quick: bool) -> dict[str, float]:
+    """For mutations, each is trained at the very rate that it is tested at."""
+    mutations = cohort.kind == "mutations"
+    recipe = PaperRecipe.of(cohort, None, rate if mutations else 1, epochs=1 if quick else None)
+    evaluator = Evaluator(Fit(cohort, split, recipe, threads=1).model(), cohort, split.rows(TEST))
+    paper = float(next(evaluator.answers(rate))[1].right.mean())
+    return {"paper": paper, **(classifiers.accuracies(cohort, split, rate, quick) if mutations else {})}
 
 
 class Trial:
@@ -57,22 +66,16 @@ class Trial:
     def _evaluator(self, model: oncorigin.Model, split: Split, **options: Any) -> Evaluator:
         return Evaluator(model, self.cohort, split.rows(TEST), **options)
 
-    def _paper(self, split: Split, rate: float) -> float:
-        recipe = PaperRecipe.of(
-            self.cohort, None, rate if self.cohort.kind == "mutations" else 1, epochs=self.setting.pick(1, None)
-        )
-        model = Fit(self.cohort, split, recipe, threads=1).model()
-        return float(next(self._evaluator(model, split).answers(rate))[1].right.mean())
-
     def accuracy(self) -> Iterator[Record]:
-        for rate, targets in list(TARGETS[self.name].items())[-self.setting.pick(1, 3) :]:
-            with open_executor(None, self.setting.threads) as pool:
-                peers = {
-                    "paper": mean(run_jobs(pool, "Paper recipe", self._paper, [(split, rate) for split in self.splits]))
-                }
-            if self.cohort.kind == "mutations":
-                plain = [classifiers.accuracies(self.cohort, split, rate, self.setting.quick) for split in self.splits]
-                peers |= {name: mean(scores[name] for scores in plain) for name in plain[0]}
+        cases = list(TARGETS[self.name].items())[-self.setting.pick(1, 3) :]
+        jobs = (
+            delayed(_peers)(self.cohort, split, rate, self.setting.quick) for rate, _ in cases for split in self.splits
+        )
+        with parallel_config("loky", inner_max_num_threads=1):
+            scored = iter(Parallel(self.setting.pick(1, self.setting.threads))(jobs))
+        for rate, targets in cases:
+            by_split = [next(scored) for _ in self.splits]
+            peers = {name: mean(scores[name] for scores in by_split) for name in by_split[0]}
             for told, target in zip((True, False)[-len(targets) :], targets, strict=True):
                 parts, pooled = self.answers[rate, told], _joined(self.answers[rate, told])
                 resampled = metrics.bootstrap(pooled.right, self.cohort.donors[pooled.sample])
@@ -163,7 +166,7 @@ def run(setting: Setting) -> Iterator[Table]:
     yield Table("Accuracy with simulated false calls, on split1's test donors, rate hidden.", noisy)
     yield Table(
         "How often a type that the model never saw gets a call, which is always wrong.",
-        [trial.unseen() for trial in trials],
+        [trial.unseen() for trial in trials if trial.cohort.kind == "mutations"],
     )
     for trial in (trial for trial in trials if trial.name == "methylation"):
         yield Table(

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +26,7 @@ _KINDS = {
     "methylation": ("oncorigin.engine.methylation.cohort", "MethylationCohort"),
 }
 _BULK_BYTES = 8 << 20
+_DISTINCTIVE = 10  # two donors can well share all of fewer SNVs than this
 
 
 class Features(Protocol):
@@ -50,6 +52,11 @@ class Features(Protocol):
 def cohort_class(kind: str) -> type["Cohort"]:
     module, name = _KINDS[kind]
     return getattr(import_module(module), name)
+
+
+def donor_in_name(sample: str) -> str:
+    """A TCGA barcode starts with its participant. Any other sample is its own donor."""
+    return sample[:12] if re.match(r"TCGA-\w\w-\w{4}-\d\d", sample) else sample
 
 
 def check_seed(seed: int) -> int:
@@ -131,8 +138,12 @@ class Cohort(ABC):
 
     @cached_property
     def donors(self) -> np.ndarray:
-        """Each sample's donor; its own name where the sheet gives none."""
-        return self._column_or("donor", np.array(self.samples, object))
+        """Each sample's donor; where the sheet gives none, what its name says."""
+        return self._column_or("donor", np.array(list(map(donor_in_name, self.samples)), object))
+
+    def copies_of(self, signatures: np.ndarray) -> np.ndarray:
+        """Which samples have the very data of one of these signatures."""
+        return np.isin(self.signatures, signatures) & (self.sizes >= _DISTINCTIVE)
 
     @cached_property
     def name_keys(self) -> np.ndarray:

@@ -56,9 +56,12 @@ def _workbook_as_text(path: PathLike) -> bytes:
 
     try:
         book = fastexcel.read_excel(Path(path).read_bytes())
-        table = book.load_sheet(0, header_row=None, skip_rows=0, dtypes="string").to_arrow()
+        tabs = (book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names)
+        table, *others = (tab.to_arrow() for tab in tabs)
     except fastexcel.FastExcelError as error:
         raise InputError(f"{path}: not a readable xlsx workbook ({str(error).splitlines()[0]})") from error
+    if len(table) and any(other[:1].to_pylist() == table[:1].to_pylist() for other in others):
+        raise InputError(f"{path}: its table goes on in another worksheet, and only the first is read; join them")
     text = io.StringIO()
     rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)

@@ -1,7 +1,7 @@
 """From the user's files to a cohort."""
 
 from collections.abc import Iterable
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from itertools import chain as join
 from typing import Any
 
@@ -57,7 +57,7 @@ def ingest(
     file or a table. The other arguments are the options of `oncorigin ingest`.
     """
     if output is not None:
-        check_output(output, force)
+        check_output(output, force, role="cohort")
     if tumour_column and all_samples:
         raise InputError("give --tumour-column or --all-samples, not both")
     threads, genome = thread_count(threads), known_build(build) if build else None
@@ -74,30 +74,32 @@ def ingest(
         notes.setdefault("skipped_files", []).append({"file": name, "cause": str(error)})
 
     listed = list_inputs(inputs, sheet, [samples, genes, probes, manifest, reference, chain])
-    stream = recognise_all(listed, options, sheet, skip)
-    if not (first := next(stream, None)):
-        raise InputError("none of the input files could be read")
-    recognised = join([first], stream)
-    cohort: Cohort
-    if first[0] == CALLS:
-        with open_reference(reference) if reference else nullcontext() as sequence:
-            if sequence and genome and sequence.genome != genome and not chain:
-                raise InputError(
-                    f"{reference}: its lengths are those of {sequence.genome.name}, but --build says {genome.name}"
-                )
-            lifter = Chain(chain) if chain else None
-            calls = Collected(split_multi_base, skip)
-            calls.read((source for *_, source in recognised), threads)
-            assembly = Assembly(calls, sheet, genome, sequence, lifter, threads)
-            cohort = assembly.cohort(Counting(bin_size, sex_bins, genes).layout, notes)
-    elif first[0] == SPECTRA:
-        cohort = _spectrum_cohort(recognised, sheet, notes)
-    else:
-        from oncorigin.engine.methylation.assemble import assemble
-        from oncorigin.engine.methylation.source import value_options
+    with closing(recognise_all(listed, options, sheet, skip)) as stream:
+        if not (first := next(stream, None)):
+            raise InputError("none of the input files could be read")
+        recognised = join([first], stream)
+        if sample_column and first[0] != CALLS:
+            raise InputError(f"{first[1]}: --sample-column is for tables of calls; here, name that column `sample`")
+        cohort: Cohort
+        if first[0] == CALLS:
+            with open_reference(reference) if reference else nullcontext() as sequence:
+                if sequence and genome and sequence.genome != genome and not chain:
+                    raise InputError(
+                        f"{reference}: its lengths are those of {sequence.genome.name}, but --build says {genome.name}"
+                    )
+                lifter = Chain(chain) if chain else None
+                calls = Collected(split_multi_base, skip)
+                calls.read((source for *_, source in recognised), threads)
+                assembly = Assembly(calls, sheet, genome, sequence, lifter, threads)
+                cohort = assembly.cohort(Counting(bin_size, sex_bins, genes).layout, notes)
+        elif first[0] == SPECTRA:
+            cohort = _spectrum_cohort(recognised, sheet, notes)
+        else:
+            from oncorigin.engine.methylation.assemble import assemble
+            from oncorigin.engine.methylation.source import value_options
 
-        settings = value_options(probes, manifest, values, min_depth, genome)
-        cohort = assemble(recognised, sheet, settings, skip, notes, output)
+            settings = value_options(probes, manifest, values, min_depth, genome)
+            cohort = assemble(recognised, sheet, settings, skip, notes, output)
     for role, column in in_calls.items():
         if column and role not in cohort.sheet.column_names:
             raise InputError(f"neither the sheet nor the data has a column {column!r}")

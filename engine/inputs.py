@@ -1,6 +1,6 @@
 """Finding the input files and recognising each by its content."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import pyarrow as pa
 from oncorigin.engine.calls import spectra, table, vcf
 from oncorigin.engine.calls.source import ReadOptions
 from oncorigin.engine.errors import InputError, name_some
-from oncorigin.engine.files import InputFile, decode
+from oncorigin.engine.files import InputFile, decode, reading
 from oncorigin.engine.naming import has_known_suffix
 from oncorigin.engine.runtime import log, progress
 from oncorigin.engine.sheet import Sheet
@@ -35,20 +35,30 @@ def list_inputs(inputs: Any, sheet: Sheet, not_data: Sequence[Any]) -> dict[Any,
         if not isinstance(item, str | PathLike):
             found[id(item)] = _InMemory(item), False
         elif Path(item).is_dir():
-            files = [
-                path
-                for path in sorted(Path(item).rglob("*"))
-                if (has_known_suffix(path) or path.suffix.lower() == ".idat")
-                and not any(part.startswith((".", "~$")) for part in path.relative_to(item).parts)
-                and not path.is_dir()
-                and path.resolve() not in others
-            ]
+            files = [path for path in _files_under(Path(item), set()) if path.resolve() not in others]
             if not files:
                 raise InputError(f"{item}: the folder has no VCF, MAF or table files")
             found.update({path.resolve(): (path, True) for path in files})
         else:
             found[Path(item).resolve()] = Path(item), False
     return dict(found.values())
+
+
+def _files_under(folder: Path, entered: set[Path]) -> Iterator[Path]:
+    """Linked folders are followed, once each."""
+    entered.add(folder.resolve())
+    passed = []
+    with reading(folder):
+        paths = sorted(path for path in folder.iterdir() if not path.name.startswith((".", "~$")))
+    for path in paths:
+        if path.is_dir():
+            yield from () if path.resolve() in entered else _files_under(path, entered)
+        elif has_known_suffix(path) or path.suffix.lower() == ".idat":
+            yield path
+        elif path.suffix.lower() not in (".tbi", ".csi", ".idx", ".fai", ".md5"):
+            passed.append(path.name)
+    if passed:
+        log.warning("%s: passed over for their suffix, unless named one by one: %s", folder, name_some(passed))
 
 
 class _InMemory:
@@ -61,7 +71,7 @@ class _InMemory:
 
 def recognise_all(
     inputs: dict[Any, bool], options: ReadOptions, sheet: Sheet, skip: Callable[[str, InputError], None]
-) -> Iterator[Recognised]:
+) -> Generator[Recognised, None, None]:
     """Open the inputs one at a time. Each stays open until the next is asked for."""
     strays, kind = [], None
     with progress("Reading", len(inputs)) as advance:
@@ -97,7 +107,7 @@ def _recognise_table(data: pa.Table, options: ReadOptions, file: InputFile | Non
     name, path = (file.name, file.path) if file else ("the table", None)
     if not file and (source := table.open_table_in_memory(data, options)):
         return CALLS, name, path, source
-    texts = [field.name for field in data.schema if "string" in str(field.type)][:3]
+    texts = [field.name for field in data.schema if "string" in str(field.type)][:50]
     keys = arrow_columns(file)[1](texts) if file and texts else data.select(texts)
     labels = Rows.of(name, keys.slice(0, 5)).rows
     if spectra.has_channels(data.column_names) or spectra.starts_with_channels(labels):
@@ -133,7 +143,7 @@ def _recognise(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> 
 
 def _what_is_missing(cells: Sequence[str]) -> str:
     missing = [role for role in table.REQUIRED if role not in table.known_columns(cells)]
-    if len(missing) <= 2:
+    if 0 < len(missing) <= 2:
         return f"a table of calls needs a column for {' and '.join(missing)}; it has {name_some(cells, 12)}"
     return (
         "not a format that is read here: VCF, BCF, MAF, a table with chrom, pos, ref and alt, "

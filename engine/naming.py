@@ -11,7 +11,7 @@ from oncorigin.engine.sheet import Sheet
 UNNAMED = ""
 _GENERIC = {UNNAMED, "tumor", "tumour"}
 _SUFFIXES = {"gz", "bgz", "xz", "bz2", "vcf", "bcf", "maf", "tsv", "csv", "txt", "parquet", "arrow", "feather"}
-_SUFFIXES |= {"xlsx", "bed", "cov", "bedmethyl"}
+_SUFFIXES |= {"xlsx", "bed", "cov", "bedmethyl", "bedgraph", "tab"}
 LONGEST_NAME = 1000
 
 

@@ -1,6 +1,7 @@
 """Writing results whole or not at all, and never over something that is not ours."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -10,10 +11,11 @@ from pathlib import Path
 from oncorigin.engine.errors import InputError, name_some
 
 PathLike = str | os.PathLike[str]
+MANIFEST = "manifest.json"
 CONTENTS = ".oncorigin"  # lists what we put in a result folder, so that --force deletes nothing else
 
 
-def check_output(path: PathLike, force: bool, folder: bool = True) -> Path:
+def check_output(path: PathLike, force: bool, folder: bool = True, role: str = "result") -> Path:
     """Refuse, before any long work, an output that could not be written or would destroy something."""
     target = Path(path).resolve()
     parent = next(above for above in target.parents or [target] if above.exists())
@@ -29,9 +31,18 @@ def check_output(path: PathLike, force: bool, folder: bool = True) -> Path:
             f"{path}: already exists and holds files that oncorigin did not write "
             f"({name_some(sorted(foreign), 3)}), which even --force leaves alone; choose another output"
         )
+    if present and folder and (held := role_of(target)) not in (role, "result"):
+        raise InputError(f"{path}: already holds a {held}, which even --force does not replace with a {role}")
     if present and not force:
         raise InputError(f"{path}: already exists; give --force to replace it")
     return target
+
+
+def role_of(folder: PathLike) -> str:
+    """`cohort`, `model` or `checkpoint` for a stored folder, and `result` for any other."""
+    manifest = Path(folder) / MANIFEST
+    found = manifest.is_file() and re.match(rb'{"format": "oncorigin (\w+)', manifest.read_bytes())
+    return found[1].decode() if found else "result"
 
 
 def _files_in(folder: Path) -> set[str]:
@@ -45,14 +56,14 @@ def _listed_in(folder: Path) -> set[str]:
 
 
 @contextmanager
-def _staged(path: PathLike, force: bool, folder: bool) -> Iterator[Path]:
-    target = check_output(path, force, folder)
+def _staged(path: PathLike, force: bool, folder: bool, role: str = "result") -> Iterator[Path]:
+    target = check_output(path, force, folder, role)
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{target.name[:100]}.", suffix=".partial", dir=target.parent))
     staged, replaced = scratch / "new", scratch / "old"
     try:
         yield staged
-        check_output(path, force, folder)  # another run may have written there meanwhile
+        check_output(path, force, folder, role)  # another run may have written there meanwhile
         if not folder:
             staged.replace(target)
         elif target.exists() and Path.cwd().is_relative_to(target):
@@ -85,9 +96,9 @@ def writing_file(path: PathLike, force: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def writing_folder(path: PathLike, force: bool = False) -> Iterator[Path]:
+def writing_folder(path: PathLike, force: bool = False, role: str = "result") -> Iterator[Path]:
     """Yield an empty folder to fill; it takes the place of `path` only if the block ends well."""
-    with _staged(path, force, folder=True) as staged:
+    with _staged(path, force, True, role) as staged:
         staged.mkdir()
         yield staged
         (staged / CONTENTS).write_text("\n".join(sorted(_files_in(staged))), "utf-8")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from oncorigin.engine.calls.rules import whole_position
 from oncorigin.engine.cohort import Cohort, as_cohort
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.files import InputFile
@@ -39,7 +40,7 @@ def recount(
 ) -> Cohort:
     """The same SNVs under other bins or genes, with no second ingest."""
     if output is not None:
-        check_output(output, force)
+        check_output(output, force, role="cohort")
     cohort = as_cohort(cohort)
     if not isinstance(cohort, MutationCohort) or not cohort.layout.genome:
         raise InputError("only a cohort of mutations with positions has bins and genes")
@@ -48,18 +49,22 @@ def recount(
 
 
 def _is_span(cells: list[str]) -> bool:
-    return len(cells) >= 3 and all(cell.isascii() and cell.isdigit() for cell in cells[1:3])
+    return len(cells) >= 3 and min(map(whole_position, cells[1:3])) >= 0
+
+
+def _starts_data(cells: list[str]) -> bool:
+    return _is_span(cells) or (len(cells) >= 3 and chromosome_code(cells[0]) >= 0)
 
 
 def read_bed(path: PathLike, genome: Genome) -> tuple[Region, ...]:
     """Regions from a BED file (0-based, end excluded). Lines of one name make one feature."""
     with InputFile(path) as file:
-        table = read_rows(file, _is_span, "BED line: chromosome, start, end and name", headed=False)
+        table = read_rows(file, _starts_data, "BED line: chromosome, start, end and name", headed=False)
     regions, elsewhere = [], []
     for at, row in enumerate(table.rows):
-        if not _is_span(row) or int(row[1]) >= int(row[2]):
+        if not _is_span(row) or whole_position(row[1]) >= whole_position(row[2]):
             raise table.error(at, "needs a chromosome, then a start below an end, as whole numbers")
-        code, start, end = chromosome_code(row[0]), int(row[1]) + 1, int(row[2])
+        code, start, end = chromosome_code(row[0]), whole_position(row[1]) + 1, whole_position(row[2])
         name = row[3] if len(row) > 3 and row[3] not in ("", ".") else f"{row[0]}:{start}-{end}"
         if code < 0:
             elsewhere.append(name)

@@ -13,7 +13,7 @@ from oncorigin.engine.errors import check_whole
 log = logging.getLogger("oncorigin")
 MOST_THREADS = 1024
 _bars: list[Any] = []
-_bars_lock = threading.Lock()
+_bars_lock = threading.RLock()  # the garbage collector can end a bar while this thread starts one
 _this_thread = threading.local()
 
 

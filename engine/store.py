@@ -1,6 +1,7 @@
 """The stored form of cohorts and models: a folder of Arrow tables under a versioned manifest."""
 
 import json
+import os
 import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -10,10 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.output import PathLike, writing_folder
+from oncorigin.engine.output import MANIFEST, PathLike, role_of, writing_folder
 
 FORMAT_VERSION = 1
-MANIFEST = "manifest.json"
 
 
 def to_table(**columns: np.ndarray) -> pa.Table:
@@ -51,7 +51,7 @@ def save(path: PathLike, role: str, details: dict[str, Any], tables: Mapping[str
     """Write a `role` ("cohort" or "model") atomically."""
     # A cohort is mapped, so it stays uncompressed; its columns can have over 2**31 values.
     options = pa.ipc.IpcWriteOptions(allow_64bit=True, compression="zstd" if role == "model" else None)
-    with writing_folder(path, force) as folder:
+    with writing_folder(path, force, role) as folder:
         files = {}
         for name, table in tables.items():
             file = folder / f"{name}.arrow"
@@ -68,11 +68,12 @@ def save(path: PathLike, role: str, details: dict[str, Any], tables: Mapping[str
 
 def is_stored(path: PathLike) -> bool:
     """Whether `path` is one of our folders, rather than a folder of input files."""
-    manifest = Path(path) / MANIFEST
-    return manifest.is_file() and manifest.read_bytes().startswith(b'{"format": "oncorigin')
+    return role_of(path) != "result"
 
 
 def read_manifest(path: PathLike) -> dict[str, Any]:
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"{path!r} is given where another kind of object, or its path, is needed")
     file = Path(path) / MANIFEST
     if not file.is_file():
         cause = f"it has no {MANIFEST}" if Path(path).exists() else "no such folder"

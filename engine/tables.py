@@ -169,6 +169,11 @@ def read_rows(
         for line, row in islice(enumerate(split_rows(text, header.separator), header.line), headed, None):
             if not any(row) or (row[0].startswith("#") and not any(row[1:])) or (headed and row == header.cells):
                 continue
+            if any("\n" in cell and cell.count(header.separator) >= width - 1 for cell in row):
+                raise InputError(f"{file.name}, line {line}: a quotation mark is not closed on its line")
+            if not headed and len(row) > width:
+                width = len(row)
+                table.rows[:] = [above + [""] * (width - len(above)) for above in table.rows]
             if headed and not table.rows and len(row) == width + 1 and row[-1]:
                 table.header.insert(0, "")  # R leaves out the name of its row names
                 width += 1
@@ -195,7 +200,10 @@ class Dialect:
         """The columns, with one row for each line. Blank lines and comments are rows of empty cells."""
         if self.separator != " ":
             try:
-                return self._parse(block, self.separator, self.quoted)
+                columns = self._parse(block, self.separator, self.quoted)
+                rows = len(next(iter(columns.values())))
+                if not self.quoted or b'"' not in block or rows >= block.count(b"\n", 0, -1) + 1:
+                    return columns  # else a stray quotation mark has swallowed lines
             except pa.ArrowInvalid:
                 pass
         return self._parse(self._regular(block), "\t", quoted=False)

@@ -49,6 +49,15 @@ def assays(cohort: Cohort) -> np.ndarray:
     return found
 
 
+def likeness(betas: np.ndarray, typical: np.ndarray) -> np.ndarray:
+    """Each row's highest correlation, over its observed probes, with a tissue's mean betas; 0 if it is constant."""
+    seen, means = (betas == betas).astype(np.float32), np.nan_to_num(typical, nan=0.5).T
+    count = seen.sum(axis=1, keepdims=True).clip(1)
+    centred = np.nan_to_num(betas - np.nansum(betas, axis=1, keepdims=True) / count)
+    spread = (centred**2).sum(axis=1, keepdims=True) * (seen @ means**2 - (seen @ means) ** 2 / count)
+    return (centred @ means / np.sqrt(spread.clip(1e-6))).max(axis=1)
+
+
 @dataclass(frozen=True)
 class Domain:
     unit: str
@@ -56,17 +65,19 @@ class Domain:
     most: int
     assays: list[str]  # empty if the training samples did not tell
     without_context: float  # the highest share that is accepted
+    likeness: float = 0.0  # the lowest that is accepted, for methylation
 
     @classmethod
-    def fit(cls, cohort: Cohort, rows: np.ndarray, validated: np.ndarray) -> "Domain":
-        """From the training samples `rows`, and the sizes of the validation draws."""
+    def fit(cls, cohort: Cohort, rows: np.ndarray, validated: np.ndarray, rate: float, typical: np.ndarray) -> "Domain":
+        """From the training samples `rows`, and the sizes and the highest rate of the validation draws."""
         if not isinstance(cohort, MutationCohort):
-            return cls("probes", max(int(np.quantile(validated, 0.01)), 1), 2**31, [], 1.0)
+            least = 0.6 * float(np.quantile(likeness(cohort.features(rows[:: len(rows) // 1000 + 1]), typical), 0.01))
+            return cls("probes", max(int(np.quantile(validated, 0.01)), 1), 2**31, [], 1.0, least)
         sizes, found = cohort.sizes[rows], assays(cohort)[rows]
         usual = [name for name in (GENOME, EXOME, PANEL) if np.sum(found == name) > 0.1 * max(np.sum(found != ""), 1)]
         if not cohort.layout.genome and np.median(sizes) >= _GENOME_BURDEN:
             usual = [GENOME]
-        most = int(min(1.5 * np.quantile(sizes, 0.999), _MOST_SOMATIC))
+        most = int(min(1.5 * rate * np.quantile(sizes, 0.999), _MOST_SOMATIC))
         bare = _MOST_WITHOUT_CONTEXT if cohort.layout.channels == 96 else 1.0
         return cls("SNVs", max(int(validated.min()) // 2, FEWEST), most, usual, bare)
 
@@ -90,7 +101,10 @@ class Domain:
 
     def wrong_size(self, size: int) -> str:
         if size < self.fewest:
-            return f"too few {self.unit}: {size:,}, and the model was validated from {self.fewest:,}"
+            return f"too few {self.unit}: {size:,}, and the model needs {self.fewest:,}"
         if size > self.most:
-            return f"too many {self.unit}: {size:,}, beyond the {self.most:,} that the model knows; are they germline?"
+            return (
+                f"too many {self.unit}: {size:,}, beyond the {self.most:,} that the model knows; are they "
+                "germline, or less sparse than it was trained for?"
+            )
         return ""

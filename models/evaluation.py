@@ -40,6 +40,15 @@ class Answers(NamedTuple):
         return Answers(*(column[rows] for column in self))
 
 
+def subgroups(cohort: Cohort, rows: np.ndarray, column: str | None) -> dict[str, np.ndarray]:
+    cells = cohort.column(column) if column else np.full(len(cohort), "")
+    folded = np.array([cell.casefold() for cell in cells])
+    spellings = {cell.casefold(): cell for cell in sorted(set(cells[rows]) - {""})}
+    if len(spellings) > MOST_SUBGROUPS:
+        raise InputError(f"column {column!r} has {len(spellings):,} values; subgroups are limited to {MOST_SUBGROUPS}")
+    return {name: folded == key for key, name in spellings.items()}
+
+
 @dataclass
 class Evaluator:
     model: Model
@@ -58,7 +67,7 @@ class Evaluator:
 
     @cached_property
     def wrong_kind(self) -> np.ndarray:
-        return self.model.domain.wrong_kind(self.cohort)
+        return self.model.unlike_training(self.cohort, self.matched)
 
     @cached_property
     def _donors(self) -> np.ndarray:
@@ -90,20 +99,10 @@ class Evaluator:
         columns = answers.truth, answers.probabilities, answers.called, answers.sets, self._donors[answers.sample]
         return {**metrics.summarise(self.model.types, *columns), "median_size": float(np.median(answers.sizes))}
 
-    def _subgroups(self, column: str | None) -> dict[str, np.ndarray]:
-        cells = self.cohort.column(column) if column else np.full(len(self.cohort), "")
-        folded = np.array([cell.casefold() for cell in cells])
-        spellings = {cell.casefold(): cell for cell in sorted(set(cells[self.rows]) - {""})}
-        if len(spellings) > MOST_SUBGROUPS:
-            raise InputError(
-                f"column {column!r} has {len(spellings):,} values; subgroups are limited to {MOST_SUBGROUPS}"
-            )
-        return {name: folded == key for key, name in spellings.items()}
-
     def measure(self, rates: Sequence[float], subgroup: str | None = None) -> dict[str, Any]:
         """What `metrics.json` holds."""
         found: dict[str, Any] = {"results": [], "subgroups": [], "unknown_types": []}
-        groups, pooled = self._subgroups(subgroup), []
+        groups, pooled = subgroups(self.cohort, self.rows, subgroup), []
         with progress("Evaluating", len(rates)) as advance:
             for rate in rates:
                 for known, answers in self.answers(rate):
@@ -138,7 +137,7 @@ class Evaluator:
             "recipe": self.model.details["recipe"],
             "types": self.model.types,
             "samples": len(self.rows),
-            "noise": self.noise,
+            "noise": float(self.noise),
             "subgroup_column": subgroup,
             **found,
             "pooled_ece": metrics.calibration_error(right, confidence),

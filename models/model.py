@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine import store
-from oncorigin.engine.cohort import Cohort, cohort_class
+from oncorigin.engine.cohort import Cohort, cohort_class, donor_in_name
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.output import PathLike
-from oncorigin.models.domain import Domain
+from oncorigin.models.domain import Domain, likeness
 
 if TYPE_CHECKING:
     from oncorigin.models.calibration import Calibration
@@ -26,7 +26,6 @@ READY = {
     "exome-GRCh38": "exome-GRCh38",
     "spectrum": "spectrum",
 }
-_DISTINCTIVE = 10  # two donors can well share all of fewer SNVs than this
 
 
 def is_ready_name(name: object) -> bool:
@@ -82,15 +81,28 @@ class Model:
             raise InputError(f"the model reads {self.kind}, and the data is {cohort.kind}")
         return cohort.matching(self.layout)
 
+    def unlike_training(self, cohort: Cohort, matched: Cohort) -> np.ndarray:
+        """For each sample, why no draw of it can be called; "" if there is no such reason."""
+        reasons = self.domain.wrong_kind(cohort)
+        if self.kind == "methylation":
+            odd = (likeness(matched.features(), self.typical) < self.domain.likeness) & self.domain.covers(
+                matched.sizes
+            )
+            reasons[odd] = "the betas are unlike those of any tissue that the model knows"
+        return reasons
+
     def has_seen(self, cohort: Cohort) -> np.ndarray:
         """Which samples of a matched cohort are from a donor that trained or validated the model, by any name."""
         known = self.tables["samples"]
         used = np.isin(known["part"].to_numpy(), ["train", "validation"])
         names = {name.casefold() for column in ("sample", "donor") for name in known[column].to_numpy()[used]}
         seen = np.array(
-            [not names.isdisjoint(map(str.casefold, pair)) for pair in zip(cohort.samples, cohort.donors, strict=True)]
+            [
+                not names.isdisjoint(map(str.casefold, pair))
+                for pair in zip(cohort.samples, cohort.donors, map(donor_in_name, cohort.samples), strict=True)
+            ]
         )
-        seen |= np.isin(cohort.signatures, known["signature"].to_numpy()[used]) & (cohort.sizes >= _DISTINCTIVE)
+        seen |= cohort.copies_of(known["signature"].to_numpy()[used])
         donors = set(cohort.donors[seen])
         return np.array([donor in donors for donor in cohort.donors])
 

@@ -55,17 +55,24 @@ class Predictions:
         scored = Scored.joined(
             part for _, part in score(model, matched.augment(1.0, batch_size=None, threads=threads), rate, device)
         )
-        shares = (model.calibration.probabilities(scored) + np.finfo(float).tiny) * weights
+        plain = model.calibration.probabilities(scored)
+        shares = (plain + np.finfo(float).tiny) * weights
         shares /= shares.sum(axis=1, keepdims=True)
         sets = model.calibration.sets(shares, scored.rate) & (weights > 0) & (scored.sizes > 0)[:, None]
-        reasons = [
-            wrong
-            or model.domain.wrong_size(size)
-            or f"no type reaches a probability of {CALL_AT}" * bool(top < CALL_AT)
-            for wrong, size, top in zip(
-                model.domain.wrong_kind(cohort), matched.sizes.tolist(), shares.max(axis=1), strict=True
-            )
-        ]
+        doubts = np.select(
+            [plain @ (weights == 0) >= CALL_AT, shares.max(axis=1) < CALL_AT],
+            [
+                "the data points to a type that the sex or prior rules out",
+                f"no type reaches a probability of {CALL_AT}",
+            ],
+            "",
+        )
+        columns = (
+            model.unlike_training(cohort, matched),
+            map(model.domain.wrong_size, matched.sizes.tolist()),
+            doubts.tolist(),
+        )
+        reasons = [kind or size or doubt for kind, size, doubt in zip(*columns, strict=True)]
         shares[scored.sizes == 0] = np.nan
         return cls(cohort.samples, model.types, shares, sets, matched.sizes, cohort.unit, reasons)
 

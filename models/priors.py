@@ -1,5 +1,6 @@
 """Reweighting a model's types by what else is known of the patient."""
 
+import os
 import re
 from collections.abc import Mapping
 
@@ -13,6 +14,7 @@ from oncorigin.engine.tables import read_rows
 from oncorigin.models.model import Model
 
 Prior = PathLike | Mapping[str, float]
+_WEIGHT = re.compile(r"(?![1-9]\d{0,2},\d{3}$)\d*[.,]?\d+([eE][-+]?\d+)? ?%?")  # 1,250 could be either of two numbers
 # The share of each type's patients who are female, by words in its name and by TCGA's codes.
 _FEMALE_SHARES = {
     r"prost|testi[sc]|\b(prad|tgct|penis|penile|seminoma)\b": 0.0,
@@ -21,28 +23,28 @@ _FEMALE_SHARES = {
 }
 
 
-def _weight(cell: str) -> float | None:
-    try:
-        return float(cell.removesuffix("%").replace(",", "."))
-    except ValueError:
-        return None
-
-
 def _read_prior(path: PathLike, types: list[str]) -> dict[str, float]:
     known = {name.casefold() for name in types}
+
+    def type_column(cells: list[str]) -> list[int]:
+        return [at for at, cell in enumerate(cells[:2]) if cell.casefold() in known and len(cells) > 1]
+
     with InputFile(path) as file:
-        wanted = "line with one of the model's types and then its weight"
-        table = read_rows(file, lambda cells: len(cells) > 1 and _weight(cells[1]) is not None, wanted, headed=False)
-    weights: dict[str, float] = {}
-    for at, (name, cell, *_) in enumerate(table.rows):
-        if (weight := _weight(cell)) is None:
-            raise table.error(at, f"the weight of {name} is {cell!r}, not a number")
+        table = read_rows(file, type_column, "line with one of the model's types and its weight", headed=False)
+    weights, column = dict[str, float](), type_column(table.header)[0]
+    for at, row in enumerate(table.rows):
+        name, cell = row[column], row[1 - column]
+        if not _WEIGHT.fullmatch(cell):
+            raise table.error(at, f"the weight of {name} is {cell!r}, not a plain number such as 0.25 or 1250")
+        weight = float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
         if weights.setdefault(name.casefold() if name.casefold() in known else name, weight) != weight:
             raise table.error(at, f"{name} has another weight further up")
     return weights
 
 
 def _prior_shares(prior: Prior, types: list[str]) -> np.ndarray:
+    if not isinstance(prior, str | os.PathLike | Mapping):
+        raise InputError("a prior must be `uniform`, a file, or a dictionary of types and weights")
     if prior == "uniform":
         return np.ones(len(types))
     where, given = ("the prior", prior) if isinstance(prior, Mapping) else (prior, _read_prior(prior, types))

@@ -76,7 +76,7 @@ def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int =
         )
     if rare := sorted(name for name, count in counts.items() if count < check_whole("min_samples", min_samples)):
         log.warning("Types with fewer than %d samples are left out: %s", min_samples, name_some(rare))
-    usable = np.array([counts[label] >= min_samples for label in cohort.labels]) & (cohort.sizes > 0)
+    usable = np.array([counts[label] >= min_samples for label in cohort.labels])
     if "donor" not in cohort.sheet.column_names:
         log.warning("The sheet has no `donor` column, so each sample is taken as its own donor")
     if column:
@@ -85,14 +85,24 @@ def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int =
             log.info("Column %r has no validation samples, so a fifth of the training donors serve", column)
             parts[rows] = _deal(cohort, rows, {VALIDATION: 0.2}, seed)
     else:
+        if given := [name for name in cohort.sheet.column_names if "split" in name.lower()]:
+            log.warning("A new split is made; to use the sheet's, give --split %s", given[0])
         parts = np.full(len(cohort), "", object)
         parts[usable] = _deal(cohort, np.flatnonzero(usable), {VALIDATION: 0.2, TEST: 0.2}, seed)
+    for earlier, later in ((TRAIN, VALIDATION), (TRAIN, TEST), (VALIDATION, TEST)):
+        if (copies := (parts == later) & cohort.copies_of(cohort.signatures[parts == earlier])).any():
+            names = name_some(np.array(cohort.samples)[copies])
+            log.warning("Left out of %s, since a %s sample has the very same data: %s", later, earlier, names)
+            parts[copies] = ""
     return split_of(cohort, parts)._replace(column=column)
 
 
 def split_of(cohort: Cohort, parts: np.ndarray) -> Split:
-    types = sorted(set(cohort.labels[parts == TRAIN]))
-    split = Split(parts, types, number_labels(cohort.labels, types))
+    """A sample without data teaches nothing, but is scored if it falls to the test part."""
+    types = sorted(set(cohort.labels[(parts == TRAIN) & (cohort.sizes > 0)]))
+    if untrained := sorted(set(cohort.labels[parts != ""]) - set(types)):
+        log.warning("Types without a training sample are left out: %s", name_some(untrained))
+    split = Split(parts, types, np.where((cohort.sizes > 0) | (parts == TEST), number_labels(cohort.labels, types), -1))
     if len(types) < 2:
         raise InputError(f"training needs at least two cancer types, and has {name_some(types) or 'none'}")
     if not len(split.rows(VALIDATION)):

@@ -68,6 +68,7 @@ class Fit:
             weights = {name: array.astype(np.float16) if array.ndim > 1 else array for name, array in weights.items()}
             set_weights(outcome.network, weights)
         cohort, rows = course.cohort, self.split.rows(TRAIN)
+        typical = _typical(cohort, rows, self.split)
         details = {
             "kind": cohort.kind,
             "layout": cohort.layout.to_json(),
@@ -79,7 +80,7 @@ class Fit:
             "seed": self.seed,
             "split": self.split.column,
             "validation_accuracy": outcome.accuracy,
-            **self._calibrate(course, outcome, local_device(trainer.devices)),
+            **self._calibrate(course, outcome, typical, local_device(trainer.devices)),
         }
         samples = {
             "sample": cohort.samples,
@@ -90,11 +91,11 @@ class Fit:
         tables = {
             "weights": store.pack_arrays(weights),
             "samples": pa.table(samples).filter(self.split.parts != ""),
-            "typical": store.to_table(mean=_typical(cohort, rows, self.split).astype(np.float16)),
+            "typical": store.to_table(mean=typical.astype(np.float16)),
         }
         return Model(details, tables)
 
-    def _calibrate(self, course: Course, outcome: Outcome, device: Any) -> dict[str, Any]:
+    def _calibrate(self, course: Course, outcome: Outcome, typical: np.ndarray, device: Any) -> dict[str, Any]:
         cohort, rows, labels = course.cohort, self.split.rows(VALIDATION), self.split.labels
         room = min(_CALIBRATION_ROWS, _CALIBRATION_VALUES // cohort.layout.width) // (len(rows) * len(course.served))
         copies, parts = int(np.clip(room, 1, _MOST_CALIBRATION_COPIES)), []
@@ -103,8 +104,9 @@ class Fit:
             draws = cohort.augment(rate, distinct, seed=self.seed, samples=rows, batch_size=None, threads=self.threads)
             parts += [score_draws(outcome.network, cohort.layout, draws, device)] * (copies // distinct)
         hidden, known = map(Scored.joined, zip(*parts, strict=True))
+        own = self.cohort if cohort.kind == "mutations" else cohort  # without hotspots; with only the chosen probes
         calibration = Calibration.fit(hidden, known, labels, cohort.donors, self.seed)
-        domain = Domain.fit(self.cohort, self.split.rows(TRAIN), hidden.sizes)
+        domain = Domain.fit(own, self.split.rows(TRAIN), hidden.sizes, max(course.served), typical)
         probabilities = calibration.probabilities(hidden)
         right = probabilities.argmax(axis=1) == labels[hidden.sample]
         called = (probabilities.max(axis=1) >= CALL_AT) & domain.covers(hidden.sizes)
@@ -166,7 +168,7 @@ def train(
     The other arguments are the options of `oncorigin train`.
     """
     if output is not None:
-        check_output(output, force)
+        check_output(output, force, role="model")
     cohort, seed = as_cohort(cohort), check_seed(seed)
     chosen: Recipe
     if check_choice("the recipe", recipe, ("default", "paper")) == "paper":

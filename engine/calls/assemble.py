@@ -49,8 +49,8 @@ class Assembly:
             self._read_flanks(snvs)
         bare = [source.name for source in builds if self._has_snvs(source) and source not in self.calls.with_context]
         channels = 6 if bare and not self.reference else 96
-        if channels == 6:
-            log.info("No contexts in %s and no --reference: the spectrum has 6 channels, not 96", name_some(bare, 2))
+        if channels == 6 and self.calls.with_context:
+            log.warning("No contexts in %s and no --reference: the spectrum has 6 channels, not 96", name_some(bare, 2))
         used, nobody = self.tally[:-1], self.tally[-1]
         notes["records_of_no_sample"] = {rules.REASONS[at]: int(nobody[at]) for at in np.flatnonzero(nobody)}
         notes.update(self.sheet.compare(self.samples))

@@ -192,8 +192,10 @@ def _parse_digits(cells: Spans) -> np.ndarray:
     return numbers
 
 
-def _unusual_position(text: str) -> int:
+def whole_position(text: str) -> int:
     """`1,234,567`, `123.0` or R's exact `1.2e+07`. Excel's `1.2E+07` has lost digits, and is refused."""
+    if (excel := re.fullmatch(r"\d\.(\d+)E\+0(\d)", text)) and len(excel[1]) >= int(excel[2]):
+        text = text.lower()
     if re.fullmatch(r"\d{1,3}(,\d{3}){1,3}|\d{1,12}(\.0+)?|\d(\.\d+)?e\+?0?\d", text):
         number = float(text.replace(",", ""))
         return int(number) if number.is_integer() else -1
@@ -205,12 +207,12 @@ def parse_positions(column: pa.Array) -> np.ndarray:
         return (column.fill_null(0) if column.null_count else column).to_numpy().astype(np.int64)
     positions = _parse_digits(Spans.of(column))
     if len(odd := np.flatnonzero(positions < 0)):
-        positions[odd] = map_text(column.take(odd), _unusual_position, np.int64)
+        positions[odd] = map_text(column.take(odd), whole_position, np.int64)
     return positions
 
 
 def passes(filters: pa.Array) -> np.ndarray:
-    return map_text(filters, lambda text: text.lower() == "pass" or text.lower() in MISSING, bool)
+    return map_text(filters, lambda text: text.lower() in ("pass", "keep") or text.lower() in MISSING, bool)
 
 
 _NOTHING = Spans.of(pa.array([], pa.binary()))

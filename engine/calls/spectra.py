@@ -73,6 +73,7 @@ def _parse(table: Rows) -> tuple[list[str], np.ndarray]:
     if has_channels(table.header):
         places = [(channel_index(cell), at) for at, cell in enumerate(table.header)]
         others = [at for index, at in places if index is None]
+        others.sort(key=lambda at: not table.header[at])  # an unnamed column may be only row numbers
         column = find_columns(table.header, {"sample": SAMPLE_NAMES}).get("sample", others[0] if others else None)
         names = ["" if column is None else row[column] for row in table.rows]
         found = [(index, [row[at] for row in table.rows]) for index, at in places if index is not None]

@@ -27,6 +27,7 @@ from oncorigin.engine.tables import (
     find_header,
     is_arrow,
     map_text,
+    plain,
     whole,
 )
 
@@ -38,7 +39,7 @@ _ALIASES: dict[str, Sequence[str]] = {
             "tumor_allele", "variant_allele", "mutant_allele", "mut", "tumor_seq_allele1"),
     "other_alt": ("tumor_seq_allele1",),
     "sample": ("tumor_sample_barcode", *SAMPLE_NAMES, "tumour_sample_barcode", "tumor_sample", "tumour", "tumor"),
-    "filter": ("filter",),
+    "filter": ("filter", "judgement"),
     "status": ("mutation_status", "somatic_status"),
     "context": ("context", "ref_context", "tnc", "trinucleotide_context", "trinucleotide"),
     "build": ("ncbi_build", "assembly_version", "build", "genome_build", "genome", "assembly"),
@@ -48,6 +49,7 @@ _ALIASES: dict[str, Sequence[str]] = {
 REQUIRED = ("chrom", "pos", "ref", "alt")
 _FREE_TEXT = ("pos", "ref", "alt", "other_alt", "context")
 _NOT_SOMATIC = re.compile(r"germline|loh|wild|reference|^[013]$", re.IGNORECASE)
+_SAMPLE_LIKE = re.compile(r"(?!.*norm).*(?:sample|barcode|specimen|tumou?r|subject|individual|case)(?:id|name)?")
 _ALLELE = r"(?:[ACGTN]+|[-.*]|<.+>)"
 # Files without a header, by the shape of their first line.
 _HEADERLESS = [
@@ -78,7 +80,9 @@ class TableReader:
                 nameless = map_text(columns["sample"], UNNAMED.__eq__, bool) & map_text(columns["ref"], bool, bool)
                 if nameless.any():
                     raise RowError(int(nameless.argmax()), "the sample has no name")
-        present = np.bincount(sample, minlength=len(names)) > 0
+        # A row with no chromosome, such as a spreadsheet's total or a repeated header, names no sample.
+        placed = map_text(columns["chrom"], lambda cell: plain(cell) not in ("", *_ALIASES["chrom"]), bool)
+        present = np.bincount(sample, placed, len(names)) > 0
         records = Records(
             columns["chrom"],
             columns["pos"],
@@ -143,6 +147,10 @@ def _roles(name: str, cells: Sequence[str], options: ReadOptions) -> dict[str, i
         if column and role not in (found := find_columns(cells, {role: [column]})):
             raise InputError(f"{name}: has no column {column!r}, only {name_some(cells, 20)}")
         roles.update(found if column else {})
+    if "sample" not in roles and (
+        likely := [at for at, cell in enumerate(cells) if _SAMPLE_LIKE.fullmatch(plain(cell))]
+    ):
+        roles["sample"] = likely[0]
     if "sample" not in roles and "donor" in roles:
         roles["sample"] = roles["donor"]
     for role in (*REQUIRED, "sample"):

@@ -16,6 +16,7 @@ from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.files import InputFile, decode
 from oncorigin.engine.genome import builds_named_in, chromosome_code
 from oncorigin.engine.naming import UNNAMED
+from oncorigin.engine.runtime import log
 from oncorigin.engine.tables import CODED, Dialect, RowError
 
 _CHROM, _POS, _ID, _REF, _ALT, _QUAL, _FILTER, _INFO, _FORMAT, _SAMPLES = range(10)
@@ -29,7 +30,7 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _TUMOUR = re.compile(r"tumou?r|^TCGA-\w\w-\w{4}-0\d|(?<![a-z])(?:cfdna|ctdna|plasma)(?![a-z])", re.IGNORECASE)
-_NORMAL = re.compile(r"normal|germline|^TCGA-\w\w-\w{4}-1\d", re.IGNORECASE)
+_NORMAL = re.compile(r"normal|germline|non.?tumou?r|^TCGA-\w\w-\w{4}-1\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,8 @@ class VcfReader:
     separator: str
     width: int
     chosen: tuple[int, ...]  # sample columns
-    cohort: bool  # whether a sample must carry a record for it to count
+    cohort: bool  # whether each column is a sample of its own
+    shared: bool = False  # whether the one tumour shares the file with others, so that its GT decides
 
     @cached_property
     def dialect(self) -> Dialect:
@@ -77,6 +79,10 @@ class VcfReader:
                 _keep_carriers(records, calls)
             else:
                 records.genotype, records.reason = next(calls)
+                if self.shared:
+                    records.reason[(places[:, 0] >= 0) & (records.genotype <= 1) & (records.reason == USED)] = (
+                        NOT_CARRIED
+                    )
         return records
 
 
@@ -149,20 +155,35 @@ def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> So
     names = cells[_SAMPLES:]
     if len(set(names)) < len(names):
         raise InputError(f"{file.name}, line {line}: two sample columns have the same name")
-    cohort = len(names) > 1 and (options.all_samples or (len(listed) > 1 and set(listed) <= set(names)))
+    wanted = names if options.all_samples else [name for name in listed if name in names]
+    cohort = len(wanted) > 1
     if cohort:
-        chosen = names if options.all_samples else list(listed)
+        chosen = wanted
     else:
         everyone = VcfReader(separator, len(cells), tuple(range(_SAMPLES, len(cells))), cohort=True)
         chosen = [_tumour(file, header, names, options.tumour_column, listed, everyone)] if names else []
     place = {name: at for at, name in enumerate(names, _SAMPLES)}
-    reader = VcfReader(separator, len(cells), tuple(place[name] for name in chosen), cohort)
+    shared = (
+        len(names) > 2 or options.all_samples or bool(options.tumour_column and len(_not_normal(header, names)) > 1)
+    )
+    if not (cohort or options.tumour_column or listed) and len(names) > 3:
+        log.warning("%s: of its %d columns only %s is read; see --all-samples", file.name, len(names), chosen[0])
+    reader = VcfReader(separator, len(cells), tuple(place[name] for name in chosen), cohort, shared)
     last_contig = header.find(b"\n", header.rfind(b"##contig"))
     lengths, builds = _contigs(header[header.find(b"##contig") : last_contig])
     for value in _BUILD_LINE.findall(b"\n" + header):
         builds = builds | builds_named_in(value.decode("latin-1"))
     samples = chosen or [UNNAMED]
     return Source(file.name, file.path, reader, blocks, line + 1, samples, set(builds), lengths, not cohort)
+
+
+def _tags(header: bytes) -> list[tuple[bytes, str]]:
+    return [((a or c).lower(), (b or d).decode("utf-8", "replace").strip()) for a, b, c, d in _TAG.findall(header)]
+
+
+def _not_normal(header: bytes, names: list[str]) -> list[str]:
+    tags = _tags(header)
+    return [name for name in names if (b"normal", name) not in tags and not _NORMAL.search(name)]
 
 
 def _tumour(
@@ -175,9 +196,9 @@ def _tumour(
         return matches[0]
     if len(names) == 1:
         return names[0]
-    tags = [((a or c).lower(), (b or d).decode("utf-8", "replace").strip()) for a, b, c, d in _TAG.findall(header)]
+    tags = _tags(header)
     tagged = [name for name in names if any(tag != b"normal" and value == name for tag, value in tags)]
-    candidates = [name for name in names if (b"normal", name) not in tags and not _NORMAL.search(name)]
+    candidates = _not_normal(header, names)
     named = [name for name in candidates if _TUMOUR.search(name)]
     if len(tagged) < 2:
         for guess in (

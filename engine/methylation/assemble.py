@@ -98,6 +98,9 @@ class _Pieces:
             seen[piece.samples - len(self.found)] += len(piece.probes)
         if seen.min() < seen.max():
             raise InputError(f"{source}: has sample {list(samples)[int(seen.argmax())]!r} twice")
+        own = np.concatenate([piece.probes for piece in pieces if len(self.found) in piece.samples])
+        if len(own) > 1.5 * np.count_nonzero(np.bincount(own)):  # replicates are a few percent of an array
+            raise InputError(f"{source}: its probes repeat, as in a long table; give it a column for each sample")
         self.found += [Found(source, path, name) for name in samples]
         self.pieces += pieces
 

@@ -34,10 +34,12 @@ from oncorigin.engine.tables import (
 DETECTED_BELOW = 0.01  # a beta with a higher detection p-value is missing
 _BLOCK_VALUES = 1 << 24
 _P_VALUE = re.compile(
-    r"(.*?)[ ._-]*(?:detection[ ._]*p(?:[ ._-]*val(?:ue)?)?|p[ ._-]*val(?:ue)?)s?(?:\.\d+)?", re.IGNORECASE
+    r"(.*?)[ ._-]*(?:detection|det(?:ection)?[ ._]*p(?:[ ._-]*val(?:ue)?)?|p[ ._-]*val(?:ue)?)s?(?:[._]+\d+)?",
+    re.IGNORECASE,
 )
 _BETA = re.compile(r"(.*?)[ ._-]*(?:avg[ ._])?beta(?:[ ._]values?)?", re.IGNORECASE)
 _CONTROL_PROBE = re.compile(r"rs\d{3}|nv-|ctl_")
+_FRACTION = re.compile(r"-?0?[.,]\d+")
 _ANNOTATIONS = {
     "genesymbol",
     "gene",
@@ -58,9 +60,12 @@ def _value_columns(cells: Sequence[str], key: int) -> list[tuple[str, int, int |
     """Each sample's name, its column of betas, and its column of detection p-values if it has one."""
     tests = {at for at, cell in enumerate(cells) if _P_VALUE.fullmatch(cell)}
     columns = {at: match[1] for at, cell in enumerate(cells) if at != key and (match := _BETA.fullmatch(cell))}
-    if not columns:
-        others = (at for at, cell in enumerate(cells) if at > key and cell and plain(cell) not in _ANNOTATIONS)
-        columns = {at: cells[at] for at in others if at not in tests}
+    first = key + 1 if any(cells[key + 1 :]) else 0  # what stands before the probes is row numbers, unless it is all
+    others = [at for at, cell in enumerate(cells) if first <= at != key and cell and plain(cell) not in _ANNOTATIONS]
+    others, names = [at for at in others if at not in tests], tuple(columns.values())
+    marked = any("avg" in cells[at].lower() for at in columns) or all(cells[at].startswith(names) for at in others)
+    if not marked:  # such as a sample named TGF_beta among others
+        columns = {at: cells[at] for at in others}
     owners = {match[1]: at for at in tests if (match := _P_VALUE.fullmatch(cells[at]))}
     owners.pop("", None)  # a bare `Detection Pval` belongs to the column before it
     return [(name, at, owners.get(name, at + 1 if at + 1 in tests else None)) for at, name in columns.items()]
@@ -88,6 +93,15 @@ def _numbers(column: pa.Array, label: str) -> np.ndarray:
                     ) from None
             return numbers[codes]
     return column.to_numpy(zero_copy_only=False)
+
+
+def _holds_numbers(column: pa.ChunkedArray) -> bool:
+    return any(_FRACTION.fullmatch(cell or "") for cell in column.to_pylist())
+
+
+def _has_row_names(file: InputFile, start: int, separator: str, header: Sequence[str]) -> bool:
+    """R leaves out the name of its row names, so that rows are one cell longer than the header."""
+    return any(len(row) == len(header) + 1 and row[-1] for row in _rows_after(file, start, separator, 1000))
 
 
 def _names(column: pa.Array) -> list[str]:
@@ -119,6 +133,7 @@ def _is_wide(cells: Sequence[str]) -> bool:
 def _wide_columns(cells: Sequence[str]) -> tuple[int | None, list[tuple[str, int, int | None]]]:
     probes = [(cell, at, None) for at, cell in enumerate(cells) if probe_name(cell)]
     others = sorted(set(range(len(cells))) - {at for _, at, _ in probes})
+    others.sort(key=lambda at: not cells[at])  # an unnamed column may be only row numbers
     named = find_columns([cells[at] for at in others], {"sample": (*SAMPLE_NAMES, "__index_level_0__")})
     return (others[named.get("sample", 0)] if others else None), list(probes)
 
@@ -133,11 +148,9 @@ def open_arrow(name: str, file: InputFile | None, start: pa.Table, keys: pa.Tabl
         key = next(map(cells.index, named), None)
         if key is None:
             return None
-        numeric = [
-            cell if pa.types.is_floating(kind) or pa.types.is_integer(kind) else ""
-            for cell, kind in zip(cells, start.schema.types, strict=True)
-        ]
-        if not (columns := _value_columns(numeric, -1)):
+        texts = {cell for cell, kind in zip(cells, start.schema.types, strict=True) if "string" in str(kind)}
+        labels = {name for name in texts if name not in keys.column_names or not _holds_numbers(keys[name][:200])}
+        if not (columns := _value_columns(["" if cell in labels else cell for cell in cells], -1)):
             return None
 
     def blocks(_: Any) -> Iterator[Block]:
@@ -182,10 +195,9 @@ def open_text(file: InputFile) -> Blocks | None:
     while file.head.count(b"\n") < 4 and file.extend_head():
         pass
     if header := find_header(file, _is_wide):
-        cells, (first, *_) = header.cells, [*_rows_after(file, header.end, header.separator, 1), []]
-        cells = [""] * (len(first) == len(cells) + 1 and bool(first[-1])) + cells
+        cells = [""] * _has_row_names(file, header.end, header.separator, header.cells) + header.cells
         return partial(_text_blocks, file, header._replace(cells=cells), *_wide_columns(cells), True)
-    if first_row := find_header(file, lambda cells: len(cells) > 1 and any(map(probe_name, cells[:2]))):
+    if first_row := find_header(file, lambda cells: len(cells) > 1 and any(map(probe_name, (*cells[:2], cells[-1])))):
         return _open_long(file, first_row)
     if other := find_header(file, lambda cells: len(cells) > 1 and any(map(_BETA.fullmatch, cells))):
         names = [row[0] for row in _rows_after(file, other.end, other.separator, 3)]
@@ -200,19 +212,22 @@ def _rows_after(file: InputFile, start: int, separator: str, count: int) -> list
     return list(islice(filter(any, split_rows(lines, separator)), count))
 
 
+def _is_other_probe(row: list[str]) -> bool:
+    """A row of values above the first CpG, such as a control probe's, is no header."""
+    return bool(_CONTROL_PROBE.match(row[0]) or any(map(_FRACTION.fullmatch, row[1:])))
+
+
 def _open_long(file: InputFile, first: Header) -> Blocks:
     """A row a probe. The header, if any, is the last line of that width above the first probe."""
-    key, width = int(not probe_name(first.cells[0])), len(first.cells)
+    key, width = next(at for at, cell in enumerate(first.cells) if probe_name(cell)), len(first.cells)
     lines = decode(file.name, file.head[: first.start]).splitlines()
     above = [
         row for row in split_rows(lines, first.separator) if any(row[1:]) or (width == 2 and row == row[:1] and row)
     ]
-    above = [row for row in above if abs(len(row) - width) <= 1 and not _CONTROL_PROBE.match(row[0])]
+    above = [row for row in above if abs(len(row) - width) <= 1 and not _is_other_probe(row)]
     cells = [""] * (key + 1) + ["beta"] * (width - key - 1)
     if above and (width > 2 or len(above[-1]) == 2 or b'"' in file.head[: first.start]):
-        cells = above[-1]
-        if len(cells) < width and first.cells[-1]:
-            cells = ["", *cells]  # R leaves out the name of its row names
+        cells = [""] * _has_row_names(file, first.start, first.separator, above[-1]) + above[-1]
     elif any(first.cells[key + 2 :]):
         raise InputError(
             f"{file.name}, line {first.line}: several columns of values, and no header that names the samples"

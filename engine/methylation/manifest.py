@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from oncorigin.engine.calls.rules import parse_positions
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.files import InputFile
 from oncorigin.engine.genome import BUILDS, Genome, builds_named_in, chromosome_code
@@ -14,10 +16,14 @@ from oncorigin.engine.tables import MISSING, find_columns, plain, read_rows
 
 _PROBE = re.compile(r"(cg\d{8}|ch\.(?:\d+|x|y)\.\d+[fr])(?:_[tb][co]\d{2,3})?", re.IGNORECASE)
 _ALIASES = {
+    "build": ("genome_build",),
     "probe": ("probe", "probe_id", "ilmnid", "name", "id", "id_ref", "cpg", "composite element ref"),
     "gene": ("gene", "gene_symbol", "ucsc_refgene_name", "genesuniq", "genes"),
 }
-_PLACE_COLUMNS = {"chrom": ("chrom", "chr", "chromosome", "cpgchrm"), "pos": ("pos", "position", "mapinfo", "cpgbeg")}
+_PLACE_COLUMNS = {
+    "chrom": ("chrom", "chr", "chromosome", "cpgchrm"),
+    "pos": ("pos", "position", "mapinfo", "cpgbeg", "start"),
+}
 
 
 def probe_name(text: str) -> str:
@@ -85,9 +91,14 @@ def read_manifest(path: PathLike) -> Manifest:
     }
     places = {}
     for build, columns in _place_columns(table.header).items():
-        shift = plain(table.header[columns["pos"]]) == "cpgbeg"  # SeSAMe's manifests count from 0
-        cells = ((chromosome_code(row[columns["chrom"]]), row[columns["pos"]]) for row in rows.values())
-        places[build] = np.array(
-            [code << 32 | int(at) + shift if code >= 0 and at.isdecimal() else -1 for code, at in cells]
-        )
+        shift = plain(table.header[columns["pos"]]) in ("cpgbeg", "starthg38")  # these count from 0
+        said = {row[roles["build"]] for row in rows.values()} if "build" in roles else set()
+        if not build and len(named := set().union(*map(builds_named_in, said)) & BUILDS.keys()) == 1:
+            (build,) = named
+        codes = np.array([chromosome_code(row[columns["chrom"]]) for row in rows.values()])
+        cells = ["" if (cell := row[columns["pos"]]).lower() in MISSING else cell for row in rows.values()]
+        positions, placed = parse_positions(pa.array(cells)), (codes >= 0) & (np.array(cells) != "")
+        if len(bad := np.flatnonzero(placed & (positions < 0))):
+            raise InputError(f"{path}: the position of {list(rows)[bad[0]]}, {cells[bad[0]]!r}, is not a whole number")
+        places[build] = np.where(placed, codes << 32 | positions + shift, -1)
     return Manifest(str(path), list(rows), genes, places)

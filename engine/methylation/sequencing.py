@@ -26,7 +26,7 @@ def open_sequencing(file: InputFile) -> Blocks | None:
     width = len(" ".join(first.cells).split())
     bed = width > 6
     used = {0: CODED, 3: CODED, 5: CODED, 2: pa.binary(), 9: pa.binary(), 10: pa.binary()}
-    used = used if bed else {0: CODED, 1: pa.binary(), 4: pa.binary(), 5: pa.binary()}
+    used = used if bed else {0: CODED, 2: pa.binary(), 4: pa.binary(), 5: pa.binary()}
     dialect = Dialect("\t", width, tuple(used.items()), width, quoted=False)
 
     def blocks(options: ValueOptions) -> Iterator[Block]:
@@ -56,10 +56,10 @@ def open_sequencing(file: InputFile) -> Blocks | None:
 def _calls(table: dict[int, pa.Array], bed: bool, places: np.ndarray) -> tuple[np.ndarray, ...]:
     """For the rows at a probe: its place's index, the reads, the methylated ones, and whether the reads are new."""
     chromosomes = map_text(table[0], chromosome_code, np.int64)
-    numbers = [parse_positions(table[at]) for at in ((2, 9) if bed else (1, 4, 5))]
+    numbers = [parse_positions(table[at]) for at in ((2, 9) if bed else (2, 4, 5))]
     if (bad := np.min(numbers, axis=0) < 0).any():
         raise RowError(int(bad.argmax()), "a position or a number of reads is not a whole number")
-    place = chromosomes << 32 | numbers[0]
+    place = chromosomes << 32 | numbers[0]  # the end, which is the same whether the start counts from 0 or 1
     if bed:
         shares = map_text(table[10], _percentage, float)
         if np.isnan(shares).any():

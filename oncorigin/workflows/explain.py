@@ -44,6 +44,8 @@ def explain(
     rows = held_out_rows(cohort, split) if split else np.arange(len(cohort))
     if not len(rows := rows[matched.sizes[rows] > 0]):
         raise InputError(f"no sample has any {model.domain.unit} to explain")
+    if reasons := [reason for reason in model.unlike_training(cohort, matched)[rows] if reason]:
+        log.warning("%d of the samples are unlike the training data; in one, %s", len(reasons), reasons[0])
     full = Explanation.of(model, matched, rows, 1.0, chosen, seed, processor, threads)
     log.info("Largest completeness error: %.4f of probability", full.attributions.error.max())
     if output is None:

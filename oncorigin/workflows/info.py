@@ -34,6 +34,8 @@ def summary(described: dict[str, Any]) -> Iterator[str]:
     for key, value in described.items():
         if key in ("kind", "samples", "reliability", "settings") or value in (None, [], {}):
             continue
+        if (key, value) == ("channels", 6) and "recipe" not in described:
+            value = "6, not 96, since the calls have no contexts and there was no --reference"
         if isinstance(value, dict):
             value = name_some((f"{name} {_text(one)}" for name, one in value.items()), 40)
         yield f"  {key.replace('_', ' ')}: {_text(value)}"

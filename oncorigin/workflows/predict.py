@@ -1,9 +1,11 @@
 """Naming the tissue of origin of new samples."""
 
+from pathlib import Path
 from typing import Any
 
 from oncorigin.engine.cohort import Cohort
 from oncorigin.engine.errors import InputError
+from oncorigin.engine.genome import known_build
 from oncorigin.engine.mutations import MutationCohort
 from oncorigin.engine.output import PathLike, check_output, writing_file, writing_folder
 from oncorigin.engine.sampling.plans import rate_to_ppm
@@ -25,6 +27,11 @@ def _stored_cohort(inputs: Any) -> Cohort | None:
     if stored and len(items) > 1:
         raise InputError("give one stored cohort, or any number of files, but not both")
     return None if not stored else stored[0] if isinstance(stored[0], Cohort) else Cohort.load(stored[0])
+
+
+def _holds_predictions(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(12) in (b"", b"sample\tcall\t")
 
 
 def _counted_for(model: Model, cohort: Cohort, threads: int | None) -> Cohort:
@@ -64,6 +71,8 @@ def predict(
     for path, is_folder in ((output, False), (report, True)):
         if path is not None:
             check_output(path, force, is_folder)
+    if output is not None and Path(output).exists() and not _holds_predictions(Path(output)):
+        raise InputError(f"{output}: is not an earlier table of predictions, so even --force leaves it alone")
     loaded = as_model(model)
     if rate is not None and rate_to_ppm(rate) and loaded.kind != "mutations":
         raise InputError("--rate applies to mutations; a methylation sample shows its own coverage")
@@ -76,7 +85,10 @@ def predict(
         cohort = ingest(inputs, **{**probes, **reading}, threads=threads)
     elif given := [f"--{name.replace('_', '-')}" for name in reading if name != "build"]:
         raise InputError(f"{', '.join(given)}: only for files; a stored cohort is already read")
-    if cohort.layout.describe().get("build") != loaded.layout.describe().get("build"):
+    build = cohort.layout.describe().get("build")
+    if stored is not None and reading.get("build") and build not in (known_build(reading["build"]).name, None):
+        raise InputError(f"the cohort is on {build}, but --build says {reading['build']}")
+    if build != loaded.layout.describe().get("build"):
         loaded = as_model(model, cohort)
     matched = loaded.matched(cohort) if stored is not None else _counted_for(loaded, cohort, threads)
     predictions = Predictions.of(loaded, cohort, matched, rate, weights, processor, threads)

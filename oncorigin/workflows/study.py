@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
+
 from oncorigin.engine.cohort import Cohort, as_cohort, check_seed
 from oncorigin.engine.errors import InputError, check_choice, check_whole
 from oncorigin.engine.executor import open_executor
@@ -13,6 +15,7 @@ from oncorigin.engine.resume import resumable
 from oncorigin.engine.runtime import log
 from oncorigin.engine.tsv import write_records
 from oncorigin.models.devices import choose_devices
+from oncorigin.models.evaluation import subgroups
 from oncorigin.models.splits import TEST, Split, make_split
 from oncorigin.reports.page import Page
 from oncorigin.reports.study import add_study, result_rows
@@ -24,8 +27,8 @@ _SPLITS = 3
 
 def _splits(cohort: Cohort, columns: Sequence[str] | None, seed: int, min_samples: int) -> dict[str, Split]:
     """The named columns, else the sheet's `split1`, `split2`, ..., else three stratified shuffle splits."""
-    columns = [columns] if isinstance(columns, str) else columns
-    columns = columns or [name for name in cohort.sheet.column_names if re.fullmatch(r"(?i)split_?\d+", name)]
+    columns = [] if columns is None else np.array(columns, ndmin=1).tolist()
+    columns = columns or [name for name in cohort.sheet.column_names if re.fullmatch(r"(?i)split_?\d*", name)]
     given = {column: make_split(cohort, column, seed, min_samples) for column in columns}
     splits = given or {f"shuffle{at + 1}": make_split(cohort, None, seed + at, min_samples) for at in range(_SPLITS)}
     for name, split in splits.items():
@@ -68,8 +71,9 @@ def study(
     cohort, seed, chosen = as_cohort(cohort), check_seed(seed), PRESETS[check_choice("the preset", preset, PRESETS)]
     chosen = chosen if calls is None else replace(chosen, calls=check_whole("calls", calls, 0, 10_000))
     other, levels = None if outside is None else as_cohort(outside), tuple(sorted(check_rates(rates, cohort.kind)))
-    if subgroup:
-        cohort.column(subgroup)
+    subgroups(cohort, cohort.indices(), subgroup)
+    if other is not None and not set(map(str.casefold, other.labels)) & set(map(str.casefold, cohort.labels)) - {""}:
+        raise InputError("no sample of the outside cohort has a type that the study's has")
     if other is not None and (other.kind != cohort.kind or not other.matching(cohort.layout).sizes.any()):
         raise InputError(f"the outside cohort has none of the {cohort.unit} that the study's has")
     choose_devices(device, threads)

@@ -148,3 +148,29 @@ def test_long_annotations_and_many_blocks_change_nothing(read, line_end):
 
     for cohort in (read(text("x")), read(text("SS=1|" * 200))):
         assert counts_of(cohort) == {"chr1.0": 8000, "A[C>T]G": 4000, "T[C>T]T": 4000}
+
+
+def test_one_tumour_of_a_merged_vcf_gets_only_its_own_records(read):
+    records = ["1 5 C T PASS . GT 0/0 0/1 ./. ./.", "1 6 C T PASS . GT ./. ./. 0/0 0/1"]
+    cohort = read(vcf(records, ["N1", "T1", "N2", "T2"], "##reference=hg19\n##tumor_sample=T1\n"))
+    assert (cohort.samples, cohort.tally()["dropped"]) == (["T1"], {"not_carried": 1})
+
+
+def test_mutect_call_stats_keep_tumours_apart_and_drop_rejects(read):
+    text = "contig,position,ref_allele,alt_allele,normal_name,tumor_name,judgement\n"
+    assert read(text + "1,5,C,T,N,T1,KEEP\n1,6,C,T,N,T2,REJECT\n", build="GRCh37").sizes.tolist() == [1, 0]
+
+
+def test_a_stray_quotation_mark_swallows_no_rows(read, tmp_path):
+    text = 'sample,chrom,pos,ref,alt,note\na,1,5,C,T,"odd\nb,1,6,C,T,\n'
+    assert read(text, build="GRCh37").samples == ["a", "b"]
+    with pytest.raises(InputError, match="line 2: a quotation mark"):
+        read(text, build="GRCh37", samples=write(tmp_path / "s.csv", 'sample,donor\na,"d1\nb,d2\n'))
+
+
+def test_linked_folders_are_read_once(tmp_path):
+    write(tmp_path / "elsewhere" / "b.vcf", vcf(["1 5 C T"]))
+    folder = write(tmp_path / "calls" / "a.vcf", vcf([])).parent
+    (folder / "more").symlink_to(tmp_path / "elsewhere")
+    (folder / "loop").symlink_to(folder)
+    assert oncorigin.ingest(folder).samples == ["a", "b"]

@@ -142,3 +142,15 @@ def test_a_sheet_that_contradicts_itself_is_refused(tmp_path):
         oncorigin.ingest(
             random_calls({"a": 1}), samples=write(tmp_path / "s.csv", "sample,cancer_type\na,X\na,Y\n"), build="GRCh37"
         )
+
+
+def test_a_total_row_makes_no_sample(tmp_path):
+    table = write(tmp_path / "c.csv", "sample,chrom,pos,ref,alt\na,1,1.234567E+06,C,T\nTotal,,1234567,,\n")
+    assert oncorigin.ingest(table, build="GRCh37").samples == ["a"]
+
+
+def test_a_damaged_first_region_is_not_taken_for_a_title(tmp_path):
+    with pytest.raises(oncorigin.InputError, match="line 1"):
+        oncorigin.ingest(
+            random_calls({"a": 1}), build="GRCh37", genes=write(tmp_path / "g.bed", "chr1\tNA\t9\tA\nchr1\t1\t9\tB\n")
+        )

@@ -15,6 +15,10 @@ LAYOUTS = {
     "probes in rows": f"probe,s,t\n{A},0.25,NA\n{B},0.5,1\n",
     "samples in rows": f"sample\t{B}\t{A}\nt\t1\t\ns\t0.5\t0.25\n",
     "R's short header": f'"s" "t"\n"{A}" 0.25 NA\n"{B}" 0.5 1\n',
+    "probes last": f"s,t,probe\n0.25,NA,{A}\n0.5,1,{B}\n",
+    "another probe first": f"probe,s,t\nmu1234,0.3,0.4\n{A},0.25,NA\n{B},0.5,1\n",
+    "R's short header and empty cells": f"s\tt\n{A}\t0.25\t\n{B}\t0.5\t1\n",
+    "repaired names": f"id,s,Detection Pval...3,t,t_detP\n{A},0.25,0,0.7,0.2\n{B},0.5,0,1,0\n",
     "decimal commas": f"probe;s;t\n{A};0,25;\n{B};0,5;1\n",
     "detection": f"ID_REF\ts\tDetection Pval\tt\tDetection Pval\n{A}\t0.25\t0\t0.7\t0.2\n{B}\t0.5\t0\t1\t0\n",
     "replicates": f"id,s,t\n{A}_TC21,0.125,NA\n{A}_TC22,0.375,NA\n{B}_BC11,0.5,1\nrs123,0.9,0.9\n",
@@ -41,16 +45,17 @@ def test_other_scales_need_their_option(tmp_path, values, scale, betas):
 @pytest.mark.parametrize(
     "calls",
     [
+        'track type="bedGraph"\nchr1\t99\t100\t100\t3\t0\nchr1\t100\t101\t0\t0\t1\n',
         "chr1\t100\t100\t100\t3\t0\nchr1\t101\t101\t0\t0\t1\n",
         "chr1\t99\t100\tm\t4\t+\t99\t100\t255,0,0\t4\t75.00\t3\t1\t0\t0\t0\t0\t0\n",
     ],
-    ids=["bismark", "bedmethyl"],
+    ids=["methyldackel", "bismark", "bedmethyl"],
 )
 def test_sequencing_calls_are_read_at_the_probes(tmp_path, calls):
     file = write(tmp_path / "s.bed", calls)
     with pytest.raises(InputError, match="--manifest"):
         oncorigin.ingest(file)
-    cohort = oncorigin.ingest(file, manifest=write(tmp_path / "m.csv", f"probe,chrom,pos\n{A},1,100\n{B},1,900\n"))
+    cohort = oncorigin.ingest(file, manifest=write(tmp_path / "m.csv", f"probe,chrom,pos\n{A},1,100.0\n{B},1,900\n"))
     assert cohort.features()[0, cohort.feature_names.index(A)] == 0.75
 
 
@@ -144,3 +149,22 @@ def test_a_parquet_matrix_can_be_cut_to_a_probe_list(tmp_path):
     assert oncorigin.ingest(tmp_path / "b.parquet", probes=write(tmp_path / "p.txt", f"{B}\n")).features().tolist() == [
         [0.5]
     ]
+
+
+def test_no_sample_is_lost_or_blended(tmp_path):
+    assert oncorigin.ingest(write(tmp_path / "b.csv", f"probe,ctrl,TGF_beta\n{A},0.1,0.2\n")).samples == [
+        "TGF_beta",
+        "ctrl",
+    ]
+    assert oncorigin.ingest(pa.table({"probe": [A, B], "s": [0.1, 0.2], "t": ["NA", "0.3"]})).samples == ["s", "t"]
+    with pytest.raises(InputError, match="long table"):
+        oncorigin.ingest(write(tmp_path / "b.csv", f"sample,probe,beta\ns,{A},0.1\nt,{A},0.9\n"))
+
+
+@pytest.mark.parametrize(("build", "beta"), [("GRCh37", 1), ("GRCh38", 0)])
+def test_illuminas_manifest_serves_both_builds(tmp_path, build, beta):
+    manifest = write(
+        tmp_path / "m.csv", f"IlmnID,Genome_Build,CHR,MAPINFO,CHR_hg38,Start_hg38\n{A},37,1,100,chr1,499\n"
+    )
+    calls = write(tmp_path / "s.cov", "chr1\t100\t100\t100\t3\t0\nchr1\t500\t500\t0\t0\t3\n")
+    assert oncorigin.ingest(calls, manifest=manifest, build=build).features().tolist() == [[beta]]

@@ -36,7 +36,7 @@ def test_only_our_own_results_are_replaced_and_only_by_force(stored):
 
 
 def test_a_failed_write_keeps_the_old_result(stored):
-    with pytest.raises(KeyboardInterrupt), writing_folder(stored, force=True) as folder:
+    with pytest.raises(KeyboardInterrupt), writing_folder(stored, True, "cohort") as folder:
         write(folder / "half", "")
         raise KeyboardInterrupt
     assert os.listdir(stored.parent) == ["cohort"]

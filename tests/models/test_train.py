@@ -2,6 +2,7 @@ import os
 import signal
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
 import oncorigin
@@ -9,7 +10,7 @@ from oncorigin import InputError
 from oncorigin.models.layers import weights_of
 from oncorigin.models.networks import ARCHITECTURES
 from oncorigin.models.splits import make_split
-from tests.support import random_cohort, start, succeed, wait_until, with_sheet, write
+from tests.support import random_calls, random_cohort, start, succeed, wait_until, with_sheet, write
 
 
 def accuracy(model, cohort, rate):
@@ -109,3 +110,22 @@ def test_among_thousands_of_genes_the_telling_ones_are_read(cohort, simulation, 
     read = {model.layout.genes[int(at)] for at in weights_of(model.network)["read_genes"]}
     assert len(read) == 1000
     assert read >= {planted[-1] for planted in simulation.planted.values()}
+
+
+def test_copies_of_training_samples_are_not_held_out():
+    calls = random_calls({f"s{at:02}": 20 for at in range(20)})
+    twice = pa.concat_tables(
+        [calls, calls.set_column(0, "sample", [["copy" + name for name in calls["sample"].to_pylist()]])]
+    )
+    doubled = with_sheet(oncorigin.ingest(twice, build="GRCh37"), cancer_type="ab" * 20)
+    parts = make_split(doubled, None, 0).parts
+    assert all(first == second or "" in (first, second) for first, second in zip(parts[:20], parts[20:], strict=True))
+    assert "" in parts
+
+
+def test_force_never_replaces_the_input(cohort, tmp_path):
+    cohort.save(tmp_path / "cohort")
+    with pytest.raises(InputError, match="already holds a cohort"):
+        oncorigin.train(tmp_path / "cohort", tmp_path / "cohort", force=True)
+    with pytest.raises(InputError, match="not an earlier table"):
+        oncorigin.predict("exome", calls := write(tmp_path / "a.vcf", "#CHROM"), calls, force=True)

@@ -39,3 +39,10 @@ def test_a_mismatch_names_the_difference(model, cohort, array_cohort):
     for message, other in others.items():
         with pytest.raises(InputError, match=message):
             oncorigin.evaluate(model, other)
+
+
+def test_a_tcga_barcode_gives_its_donor_away():
+    known = next(row for row in oncorigin.info("exome")["samples"] if row["part"] == "train")
+    cohort = with_sheet(random_cohort({known["donor"] + "-06A": 30}), cancer_type=["ACC"], donor=["a-portal-id"])
+    with pytest.raises(InputError, match="trained or validated"):
+        oncorigin.evaluate("exome", cohort)

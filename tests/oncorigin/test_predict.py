@@ -100,3 +100,16 @@ def test_the_exome_model_takes_either_build():
     ]
     assert answers[0].records()[0]["type1"] == answers[1].records()[0]["type1"]
     np.testing.assert_allclose(answers[0].probabilities, answers[1].probabilities, atol=0.3)
+
+
+def test_ruling_out_the_evident_type_gives_no_call():
+    prior = {name: name != "SKCM" for name in oncorigin.Model.load("exome").types}
+    assert "rules out" in oncorigin.predict("exome", EXAMPLE, prior=prior).reasons[0]
+
+
+def test_a_failed_array_gets_no_call(array_model, array_cohort):
+    noise = np.random.default_rng(0).random(400)
+    table = pa.table(
+        {"probe": array_cohort.feature_names, "zeros": noise * 0, "halves": noise * 0 + 0.5, "noise": noise}
+    )
+    assert all("unlike" in reason for reason in oncorigin.predict(array_model, table).reasons)
