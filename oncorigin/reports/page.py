@@ -46,13 +46,9 @@ def _shown(column: str, value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return (
-            percent(value)
-            if column == "rate"
-            else f"{value:,.0f}"
-            if value >= 100 or ("size" in column and value % 1 == 0)
-            else f"{value:.3f}"
-        )
+        if column == "rate":
+            return percent(value)
+        return f"{value:.1e}" if 0 < abs(value) < 0.0005 else f"{value:,.{0 if value >= 100 else 3}f}"
     return f"{value:,}" if isinstance(value, int) else str(value)
 
 
