@@ -5,6 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -47,7 +48,7 @@ def progress(description: str, total: float) -> Iterator[Callable[[float], None]
     with _bars_lock:
         if not _bars:
             console = Console(stderr=True)
-            hidden = not (console.is_terminal or console.is_jupyter)
+            hidden = not (find_spec("ipywidgets") if console.is_jupyter else console.is_terminal)
             _bars.append(Progress(console=console, transient=True, disable=hidden, redirect_stdout=False))
             _bars[0].start()
         bars = _bars[0]

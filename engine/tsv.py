@@ -1,6 +1,7 @@
 """Writing tables as text that spreadsheets, R and pandas all read as it was meant."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -22,8 +23,8 @@ def _cell(value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float | np.floating) else str(value)
 
 
-def write_rows(file: IO[str], rows: Iterable[Iterable[Any]], end: str = "\n") -> None:
-    csv.writer(file, delimiter="\t", lineterminator=end).writerows(map(_cell, row) for row in rows)
+def write_rows(file: IO[str], rows: Iterable[Iterable[Any]]) -> None:
+    csv.writer(file, delimiter="\t", lineterminator="\n").writerows(map(_cell, row) for row in rows)
 
 
 def write_records(path: Path, records: Sequence[Record]) -> None:
@@ -43,5 +44,5 @@ def write_matrix(path: Path, keys: Mapping[str, Sequence[Any]], names: Sequence[
             cells = pa.array(matrix[start : start + step].ravel(), from_pandas=True).cast(pa.string()).fill_null("")
             rows = pa.ListArray.from_arrays(np.arange(0, len(cells) + 1, len(names), dtype=np.int32), cells)
             for line, head in zip(pc.binary_join(rows, "\t").to_pylist(), heads, strict=False):
-                write_rows(file, [head], end="\t")
-                file.write(line + "\n")
+                write_rows(start_of_line := io.StringIO(), [head])
+                file.write(f"{start_of_line.getvalue()[:-1]}\t{line}\n")

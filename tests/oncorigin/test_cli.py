@@ -8,6 +8,7 @@ import sys
 import pytest
 import typer
 
+import oncorigin
 from oncorigin.cli import app
 from tests.support import COMMAND, ROOT, random_cohort, run, succeed, vcf, write
 
@@ -28,7 +29,8 @@ def test_commands_import_only_what_they_need(cohort_path, tmp_path):
         (["augment", cohort_path, "--rate", 0.1, "-o", tmp_path / "a"], {"jax"}),
         (["train", cohort_path, "--steps", 1, "-o", tmp_path / "m"], set()),
     ]:
-        assert not modules_after("from oncorigin.cli import main; main()", *arguments) & (barred | optional)
+        assert not modules_after("import oncorigin
+from oncorigin.cli import main; main()", *arguments) & (barred | optional)
 
 
 def test_data_flows_one_way():
@@ -92,3 +94,9 @@ def test_every_option_is_in_the_manual():
         assert f"oncorigin {name}" in manual
         for option in (option for option in command.params if option.opts[0].startswith("-")):
             assert any(flag in manual for flag in option.opts + option.secondary_opts), option.opts
+
+
+def test_the_methylation_demo_runs(tmp_path):
+    report = oncorigin.demo(tmp_path / "demo", methylation=True)
+    assert "simulated methylation" in report.read_text()
+    assert "sim-skin" in (tmp_path / "demo" / "patients" / "patient.html").read_text()
