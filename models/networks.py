@@ -129,8 +129,13 @@ class MutationNetwork(Network):
         return self.ensemble(jnp.concatenate(inputs, -1), training)
 
     def baseline(self, counts: jax.Array) -> jax.Array:
-        """The average tumour with as many SNVs. From zero, shares would jump at once and then stand still."""
-        return counts[..., self.bins : self.bins + self.channels].sum(-1, keepdims=True) * self.background[...]
+        """The average tumour with as many SNVs, and none in a gene: drivers do not scale with the burden.
+
+        From zero, shares would jump at once and then stand still.
+        """
+        genes = self.bins + self.channels
+        average = self.background[...].at[genes:].set(0)
+        return counts[..., self.bins : genes].sum(-1, keepdims=True) * average
 
 
 class MethylationNetwork(Network):

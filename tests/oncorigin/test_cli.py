@@ -29,8 +29,7 @@ def test_commands_import_only_what_they_need(cohort_path, tmp_path):
         (["augment", cohort_path, "--rate", 0.1, "-o", tmp_path / "a"], {"jax"}),
         (["train", cohort_path, "--steps", 1, "-o", tmp_path / "m"], set()),
     ]:
-        assert not modules_after("import oncorigin
-from oncorigin.cli import main; main()", *arguments) & (barred | optional)
+        assert not modules_after("from oncorigin.cli import main; main()", *arguments) & (barred | optional)
 
 
 def test_data_flows_one_way():
