@@ -83,7 +83,7 @@ def search(fit: Fit, folder: Path, pool: Executor, calls: int = CALLS, parallel:
             trials += run_jobs(pool, "Trials", _trial, jobs)
             advance(len(jobs))
     best = max(trials, key=lambda trial: trial["validation_accuracy"])
-    return _at(fit, best["point"]).model(notes={"trials": trials})
+    return run_jobs(pool, "Best model", Fit.model, [(_at(fit, best["point"]), None, {"trials": trials})])[0]
 
 
 def tune(
@@ -114,7 +114,8 @@ def tune(
     calls, parallel = check_whole("calls", calls, 1, 10_000), check_whole("parallel", parallel, 1, 1000)
     recipe = PaperRecipe.of(cohort, architecture, rate, copies, epochs)
     fit = Fit(cohort, make_split(cohort, split, seed, min_samples), recipe, seed, device, threads)
-    choose_devices(device, threads)
+    if scheduler is None:  # else the device is the workers'
+        choose_devices(device, threads)
     with resumable(output, [fit.key, parallel]) as folder, open_executor(scheduler, threads) as pool:
         if finished := len(list(folder.glob("trial-*.json"))):
             log.info("Resuming after %d trials", finished)

@@ -173,7 +173,7 @@ class Protocol:
         recipe = PaperRecipe.of(self.cohort, epochs=5)
         if self.preset.calls and self.cohort.kind == "mutations":
             recipe = replace(recipe, stacks=(replace(recipe.stacks[0], layers=2, units=512),))
-        trainer = replace(cells[0].fit, recipe=recipe).trainer()
+        trainer = replace(cells[0].fit, recipe=recipe, device="auto").trainer()
         trainer.fit()  # compiles
         began = time.perf_counter()
         trainer.fit()

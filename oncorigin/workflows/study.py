@@ -76,7 +76,8 @@ def study(
         raise InputError("no sample of the outside cohort has a type that the study's has")
     if other is not None and (other.kind != cohort.kind or not other.matching(cohort.layout).sizes.any()):
         raise InputError(f"the outside cohort has none of the {cohort.unit} that the study's has")
-    choose_devices(device, threads)
+    if scheduler is None:  # else the device is the workers'
+        choose_devices(device, threads)
     protocol = Protocol(
         cohort, _splits(cohort, splits, seed, min_samples), chosen, levels, seed, device, subgroup, other
     )

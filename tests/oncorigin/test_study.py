@@ -56,3 +56,13 @@ def test_a_methylation_study_has_the_papers_four_evaluations(array_cohort, tmp_p
     assert sum(row["donors"] for row in rows if row["experiment"] == "cross-validation") == 120
     page = assert_self_contained(tmp_path / "out")
     assert all(text in page for text in ("10 folds", "Subgroup metastasis", "The outside cohort"))
+
+
+def test_a_searching_study_tells_its_time_and_runs_on_a_cluster(array_cohort, tmp_path, cluster, caplog):
+    caplog.set_level("INFO", "oncorigin")
+    cohort = with_sheet(array_cohort, split=["train"] * 30 + [""] * 160 + ["validation"] * 5 + ["test"] * 5)
+    rows = oncorigin.study(
+        cohort, tmp_path / "out", preset="full", calls=1, rates=[1], scheduler=cluster.scheduler_address
+    )
+    assert re.search(r"This study has \d+ fits: roughly", caplog.text)
+    assert {row["experiment"] for row in rows} == {"paper", "default", "cross-validation"}
