@@ -1,9 +1,9 @@
-"""VCF and BCF: the header, the choice of the tumour's column, and the records."""
+"""VCF and BCF: the header and the records."""
 
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 
 import numpy as np
@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from oncorigin.engine.calls.rules import NOT_CARRIED, USED, Records, Spans, passes
 from oncorigin.engine.calls.source import ReadOptions, Source
+from oncorigin.engine.calls.tumour_column import find_tumour, not_normal
 from oncorigin.engine.calls.vcf_fields import find_format_keys, read_info, read_sample, trim_info
-from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.errors import InputError
 from oncorigin.engine.files import InputFile, decode
 from oncorigin.engine.genome import builds_named_in, chromosome_code
 from oncorigin.engine.naming import UNNAMED
@@ -24,13 +25,6 @@ _LONG_LINE = 200
 _COLUMNS = re.compile(rb"^#CHROM[ \t]+POS[ \t]+ID[ \t]+REF[ \t]+ALT\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _CONTIG = re.compile(rb"##contig=<ID=([^,>]{1,14}),(.*)>")
 _BUILD_LINE = re.compile(rb"\n##(?:reference|assembly|genome|build|ref_?genome)\w*=(.*)", re.IGNORECASE)
-_TAG = re.compile(
-    rb"\n##(?:(tumou?r|normal)(?:_?sample)?(?:_?name)?=\"?(?:Sample=)?([^\r\n,\"]+)"
-    rb"|PEDIGREE=<(Derived)=([^,>]+))",
-    re.IGNORECASE,
-)
-_TUMOUR = re.compile(r"tumou?r|^TCGA-\w\w-\w{4}-0\d|(?<![a-z])(?:cfdna|ctdna|plasma)(?![a-z])", re.IGNORECASE)
-_NORMAL = re.compile(r"normal|germline|non.?tumou?r|^TCGA-\w\w-\w{4}-1\d", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -161,11 +155,10 @@ def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> So
         chosen = wanted
     else:
         everyone = VcfReader(separator, len(cells), tuple(range(_SAMPLES, len(cells))), cohort=True)
-        chosen = [_tumour(file, header, names, options.tumour_column, listed, everyone)] if names else []
+        with_calls = partial(_columns_with_calls, file, everyone)
+        chosen = [find_tumour(file.name, header, names, options.tumour_column, listed, with_calls)] if names else []
     place = {name: at for at, name in enumerate(names, _SAMPLES)}
-    shared = (
-        len(names) > 2 or options.all_samples or bool(options.tumour_column and len(_not_normal(header, names)) > 1)
-    )
+    shared = len(names) > 2 or options.all_samples or bool(options.tumour_column and len(not_normal(header, names)) > 1)
     if not (cohort or options.tumour_column or listed) and len(names) > 3:
         log.warning("%s: of its %d columns only %s is read; see --all-samples", file.name, len(names), chosen[0])
     reader = VcfReader(separator, len(cells), tuple(place[name] for name in chosen), cohort, shared)
@@ -175,59 +168,6 @@ def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> So
         builds = builds | builds_named_in(value.decode("latin-1"))
     samples = chosen or [UNNAMED]
     return Source(file.name, file.path, reader, blocks, line + 1, samples, set(builds), lengths, not cohort)
-
-
-def _tags(header: bytes) -> list[tuple[bytes, str]]:
-    return [((a or c).lower(), (b or d).decode("utf-8", "replace").strip()) for a, b, c, d in _TAG.findall(header)]
-
-
-def _not_normal(header: bytes, names: list[str]) -> list[str]:
-    tags = _tags(header)
-    return [name for name in names if (b"normal", name) not in tags and not _NORMAL.search(name)]
-
-
-def _tumour(
-    file: InputFile, header: bytes, names: list[str], option: str | None, listed: Sequence[str], everyone: VcfReader
-) -> str:
-    if option is not None:
-        matches = [name for name in names if name == option] or [n for n in names if n.lower() == option.lower()]
-        if len(matches) != 1:
-            raise InputError(f"{file.name}: has no sample column {option!r}, only {name_some(names)}")
-        return matches[0]
-    if len(names) == 1:
-        return names[0]
-    tags = _tags(header)
-    tagged = [name for name in names if any(tag != b"normal" and value == name for tag, value in tags)]
-    candidates = _not_normal(header, names)
-    named = [name for name in candidates if _TUMOUR.search(name)]
-    if len(tagged) < 2:
-        for guess in (
-            tagged,
-            [name for name in candidates if name in listed],
-            [name for name in named if not re.search(r"(?<![a-z])rna", name, re.IGNORECASE)],
-            candidates,
-            _paired_with_normal(names),
-        ):
-            if len(guess) == 1:
-                return guess[0]
-        if len(carriers := _columns_with_calls(file, everyone)) == 1 and names[carriers[0]] in candidates:
-            return names[carriers[0]]
-    raise InputError(
-        f"{file.name}: cannot tell which column is the tumour among {name_some(names)}; "
-        "name it with --tumour-column, or give --all-samples if each column is a tumour"
-    )
-
-
-def _paired_with_normal(names: list[str]) -> list[str]:
-    """`P1T` beside `P1N` or `P1R` (for reference), or `T_1` beside `N_1`."""
-    if len(names) != 2:
-        return []
-    letter = re.compile(r"(?<![A-Za-z])[Tt](?![A-Za-z])")
-    return [
-        name
-        for name, other in (names, names[::-1])
-        if any(letter.sub(normal, name).lower() == other.lower() for normal in "NR")
-    ]
 
 
 def _columns_with_calls(file: InputFile, everyone: VcfReader) -> list[int]:
