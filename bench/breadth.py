@@ -103,7 +103,7 @@ def _commands(folder: Path, setting: Setting) -> Iterator[dict[str, str]]:
         "predict": (model, cohort),
         "explain": (model, cohort, *out),
         "tune": (cohort, "--calls", 4, "--epochs", 2, *out),
-        "study": (cohort, "--min-samples", 5, "--rates", "0.1,1", *out),
+        "study": (cohort, "--min-samples", 5, "--rates", 1, *out),
         "demo": out,
     }
     for name, arguments in list(commands.items())[: setting.pick(3, None)]:
