@@ -92,7 +92,7 @@ class Evaluator:
                     & model.domain.covers(scored.sizes)
                     & (self.wrong_kind == "")[scored.sample]
                 )
-                sets = model.calibration.sets(shares, scored.rate)
+                sets = model.sets(shares, scored.sizes, scored.rate)
                 yield bool(known), Answers(scored.sample, scored.sizes, labels[scored.sample], shares, called, sets)
 
     def _summary(self, answers: Answers) -> dict[str, Any]:

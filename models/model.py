@@ -81,6 +81,10 @@ class Model:
             raise InputError(f"the model reads {self.kind}, and the data is {cohort.kind}")
         return cohort.matching(self.layout)
 
+    def sets(self, probabilities: np.ndarray, sizes: np.ndarray, rate: np.ndarray) -> np.ndarray:
+        """The 90% conformal sets. A methylation sample's rate is plain from its number of probes."""
+        return self.calibration.sets(probabilities, rate if self.kind == "mutations" else sizes / self.layout.width)
+
     def unlike_training(self, cohort: Cohort, matched: Cohort) -> np.ndarray:
         """For each sample, why no draw of it can be called; "" if there is no such reason."""
         reasons = self.domain.wrong_kind(cohort)

@@ -58,7 +58,7 @@ class Predictions:
         plain = model.calibration.probabilities(scored)
         shares = (plain + np.finfo(float).tiny) * weights
         shares /= shares.sum(axis=1, keepdims=True)
-        sets = model.calibration.sets(shares, scored.rate) & (weights > 0) & (scored.sizes > 0)[:, None]
+        sets = model.sets(shares, scored.sizes, scored.rate) & (weights > 0) & (scored.sizes > 0)[:, None]
         doubts = np.select(
             [plain @ (weights == 0) >= CALL_AT, shares.max(axis=1) < CALL_AT],
             [
