@@ -37,14 +37,6 @@ def _add_cell(row: np.ndarray, cell: int, change: int, bins: int, members: np.nd
 
 
 @step
-def _add_picks(
-    row: np.ndarray, cells: np.ndarray, picks: np.ndarray, k: int, change: int, bins: int, members: np.ndarray
-) -> None:
-    for pick in range(k):
-        _add_cell(row, u64(cells[picks[pick]]), change, bins, members)
-
-
-@step
 def _add_mask(
     row: np.ndarray,
     cells: np.ndarray,
@@ -59,7 +51,8 @@ def _add_mask(
         last = min(first + _BLOCK_WORDS, words)
         for line in range(first << u64(6), last << u64(6), u64(32)):
             prefetch(cells, line)
-        _add_picks(row, cells, picks, list_bits(mask, first, last, picks), change, bins, members)
+        for pick in range(list_bits(mask, first, last, picks)):
+            _add_cell(row, u64(cells[picks[pick]]), change, bins, members)
 
 
 @step
@@ -156,7 +149,10 @@ def count_draws(
                     invert(mask, n)
                     left_out = listed = False
             if placed and listed:
-                _add_picks(row, own, picks, k, change, u64(bins), members)
+                for pick in range(k):  # fetched apart from the counting, the cache misses overlap
+                    picks[pick] = own[picks[pick]]
+                for pick in range(k):
+                    _add_cell(row, u64(picks[pick]), change, u64(bins), members)
             elif placed:
                 _add_mask(row, own, mask, picks, change, u64(bins), members)
             spectrum = row[bins : bins + channels]
