@@ -110,6 +110,7 @@ def _commands(folder: Path, setting: Setting) -> Iterator[dict[str, str]]:
         empty = (
             {} if setting.quick else dict.fromkeys(("NUMBA_CACHE_DIR", "ONCORIGIN_CACHE"), str(folder / f"cache{name}"))
         )
+        shutil.rmtree(folder / "out", ignore_errors=True)  # --force replaces only a result of the same kind
         cold, warm = (f"{seconds(partial(cli, name, *arguments, **empty)):.2f}" for _ in range(2))
         yield {"command": name, "cold": "" if setting.quick else cold, "warm": warm}
 
