@@ -34,7 +34,7 @@ def write_records(path: Path, records: Sequence[Record]) -> None:
 
 
 def write_matrix(path: Path, keys: Mapping[str, Sequence[Any]], names: Sequence[str], matrix: np.ndarray) -> None:
-    """The columns `keys`, then the matrix. Arrow turns the numbers into text, ten times as fast as Python."""
+    """The columns `keys`, then the matrix. Arrow turns the numbers into text, a block at a time."""
     import pyarrow.compute as pc
 
     heads, step = zip(*keys.values(), strict=True), max(_VALUES_A_BLOCK // len(names), 1)
