@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from statistics import mean
 from typing import Any
 
@@ -16,6 +16,7 @@ from bench.measure import Setting, Table
 from oncorigin.models import metrics
 from oncorigin.models.default_recipe import DefaultRecipe
 from oncorigin.models.evaluation import RATES, Answers, Evaluator
+from oncorigin.models.inference import joined, where
 from oncorigin.models.paper_recipe import PaperRecipe
 from oncorigin.models.splits import TEST, Split, make_split, split_of
 from oncorigin.models.train import Fit
@@ -29,10 +30,6 @@ TARGETS: dict[str, dict[float, tuple[float, ...]]] = {
 }
 _STRESS_RATE = {"genomes": 0.1, "spectra": 0.1}
 Record = dict[str, Any]
-
-
-def _joined(parts: Sequence[Answers]) -> Answers:
-    return Answers(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _error(answers: Answers) -> float:
@@ -77,7 +74,7 @@ class Trial:
             by_split = [next(scored) for _ in self.splits]
             peers = {name: mean(scores[name] for scores in by_split) for name in by_split[0]}
             for told, target in zip((True, False)[-len(targets) :], targets, strict=True):
-                parts, pooled = self.answers[rate, told], _joined(self.answers[rate, told])
+                parts, pooled = self.answers[rate, told], joined(self.answers[rate, told])
                 resampled = metrics.bootstrap(pooled.right, self.cohort.donors[pooled.sample])
                 yield {
                     "cohort": self.name,
@@ -93,8 +90,8 @@ class Trial:
 
     def calibration(self) -> Iterator[Record]:
         told = self.cohort.kind == "mutations"
-        groups = {f"{rate:.0%}{', told' * told}": _joined(self.answers[rate, told]) for rate in RATES[self.cohort.kind]}
-        groups["all, hidden" if told else "all"] = _joined(
+        groups = {f"{rate:.0%}{', told' * told}": joined(self.answers[rate, told]) for rate in RATES[self.cohort.kind]}
+        groups["all, hidden" if told else "all"] = joined(
             [part for (_, known), parts in self.answers.items() for part in parts if not known]
         )
         for name, answers in groups.items():
@@ -106,7 +103,6 @@ class Trial:
                 "ECE": _error(answers),
                 "called": share,
                 "calls right": precision,
-            } | {
                 "90% set holds it": float(covered.mean()),
                 "set size": f"{answers.sets.sum(axis=1).mean():.1f}",
             }
@@ -141,8 +137,8 @@ class Trial:
         return {"cohort": self.name, "types left out": ", ".join(left_out), **called}
 
     def metastases(self) -> Iterator[Record]:
-        answers = _joined(self.answers[1.0, False])
-        answers = answers.where(self.cohort.column("sample_type")[answers.sample] == "metastatic")
+        answers = joined(self.answers[1.0, False])
+        answers = where(answers, self.cohort.column("sample_type")[answers.sample] == "metastatic")
         tissues = self.cohort.labels[answers.sample]
         for tissue, count in Counter(tissues).most_common():
             yield {"tissue": tissue, "tested": count, "right": int(answers.right[tissues == tissue].sum())}

@@ -21,11 +21,8 @@ _TELLING = 0.4  # the paper kept 10,360 of 25,978 probes
 
 def _simulate(path: Path, samples: int, probes: int) -> pa.Table:
     """Write betas with a row a probe, and return the sheet."""
-    rng, names, tissues = (
-        np.random.default_rng(0),
-        [f"S{at:05}" for at in range(samples)],
-        np.arange(samples) % _TISSUES,
-    )
+    rng, names = np.random.default_rng(0), [f"S{at:05}" for at in range(samples)]
+    tissues = np.arange(samples) % _TISSUES
     schema = pa.schema([("probe", pa.string()), *((name, pa.float32()) for name in names)])
     path.parent.mkdir(exist_ok=True)
     with pq.ParquetWriter(path, schema, use_dictionary=False, write_statistics=False) as writer:
@@ -63,10 +60,8 @@ def run(setting: Setting) -> Iterator[Row]:
     cohort = oncorigin.ingest(path, stored, samples=sheet)
     assert isinstance(cohort, MethylationCohort)
     tissues = cohort.labels.astype(int)
-    select, groups = (
-        partial(compare_tissues, cohort, np.arange(samples), tissues),
-        [cohort.betas[tissues == at] for at in range(_TISSUES)],
-    )
+    select = partial(compare_tissues, cohort, np.arange(samples), tissues)
+    groups = [cohort.betas[tissues == at] for at in range(_TISSUES)]
     select()
     ours, theirs = race(setting.repeats, (probes, select), (probes, partial(stats.f_oneway, *groups)))
     yield Row(f"selection, {samples:,} x {probes:,}", ours, "probes/s", "SciPy", theirs, "5x")

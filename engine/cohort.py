@@ -258,7 +258,7 @@ class Cohort(ABC):
         return store.to_numpy(self.tables["samples"], "signature")
 
     @abstractmethod
-    def matching(self, layout: Any) -> "Cohort":
+    def matching(self, layout: Any, threads: int | None = None) -> "Cohort":
         """This cohort in a model's layout. Raises an error that names the difference if it cannot be."""
 
     @abstractmethod

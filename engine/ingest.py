@@ -56,8 +56,7 @@ def ingest(
     `inputs` is a file, a folder, a polars or pyarrow table, or a list of them; `samples` is a sheet, as a
     file or a table. The other arguments are the options of `oncorigin ingest`.
     """
-    if output is not None:
-        check_output(output, force, role="cohort")
+    check_output(output, force, role="cohort")
     if tumour_column and all_samples:
         raise InputError("give --tumour-column or --all-samples, not both")
     threads, genome = thread_count(threads), known_build(build) if build else None

@@ -96,13 +96,13 @@ class MutationCohort(Cohort):
         own = replace(self.layout, channels=min(self.layout.channels, layout.channels))
         return layout.differences(own if layout.genome else Layout(None, own.channels))
 
-    def matching(self, layout: Layout) -> Self:
+    def matching(self, layout: Layout, threads: int | None = None) -> Self:
         if layout == self.layout:
             return self
         if differences := self.layout_differences(layout.without_hotspots()):
             advice = "; contexts come from --reference" if self.layout.channels < layout.channels else ""
             raise InputError(f"the cohort does not match the model: it has {'; '.join(differences)}{advice}")
-        return self.recount(layout)
+        return self.recount(layout, threads)
 
     @property
     def edges(self) -> np.ndarray:

@@ -15,14 +15,16 @@ MANIFEST = "manifest.json"
 CONTENTS = ".oncorigin"  # lists what we put in a result folder, so that --force deletes nothing else
 
 
-def check_output(path: PathLike, force: bool, folder: bool = True, role: str = "result") -> Path:
+def check_output(path: PathLike | None, force: bool, folder: bool = True, role: str = "result") -> None:
     """Refuse, before any long work, an output that could not be written or would destroy something."""
+    if path is None:
+        return
     target = Path(path).resolve()
     parent = next(above for above in target.parents or [target] if above.exists())
     if not parent.is_dir() or not os.access(parent, os.W_OK):
         raise InputError(f"{path}: cannot write there, since {parent} is not a writable folder")
     if not target.exists():
-        return target
+        return
     if not (target.is_dir() if folder else target.is_file()):
         raise InputError(f"{path}: exists and is not a {'folder' if folder else 'plain file'}")
     present = _files_in(target) if folder else {target.name}
@@ -35,7 +37,6 @@ def check_output(path: PathLike, force: bool, folder: bool = True, role: str = "
         raise InputError(f"{path}: already holds a {held}, which even --force does not replace with a {role}")
     if present and not force:
         raise InputError(f"{path}: already exists; give --force to replace it")
-    return target
 
 
 def role_of(folder: PathLike) -> str:
@@ -57,7 +58,8 @@ def _listed_in(folder: Path) -> set[str]:
 
 @contextmanager
 def _staged(path: PathLike, force: bool, folder: bool, role: str = "result") -> Iterator[Path]:
-    target = check_output(path, force, folder, role)
+    check_output(path, force, folder, role)
+    target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{target.name[:100]}.", suffix=".partial", dir=target.parent))
     staged, replaced = scratch / "new", scratch / "old"

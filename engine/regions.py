@@ -39,8 +39,7 @@ def recount(
     force: bool = False,
 ) -> Cohort:
     """The same SNVs under other bins or genes, with no second ingest."""
-    if output is not None:
-        check_output(output, force, role="cohort")
+    check_output(output, force, role="cohort")
     cohort = as_cohort(cohort)
     if not isinstance(cohort, MutationCohort) or not cohort.layout.genome:
         raise InputError("only a cohort of mutations with positions has bins and genes")

@@ -59,6 +59,13 @@ class Sheet:
         return {"missing_from_sheet": unlisted, "missing_from_data": absent}
 
 
+def sample_column(header: Sequence[str], others: Sequence[int]) -> int | None:
+    """Which of a matrix's columns `others`, that hold no values, names its samples."""
+    ordered = sorted(others, key=lambda at: not header[at])  # an unnamed column may be only row numbers
+    named = find_columns([header[at] for at in ordered], {"sample": (*SAMPLE_NAMES, "__index_level_0__")})
+    return ordered[named.get("sample", 0)] if ordered else None
+
+
 def _one_spelling(cells: list[str]) -> list[str]:
     """`Lung` and `lung` are one type, spelled the commoner way."""
     spellings = {cell.casefold(): cell for cell, _ in reversed(Counter(cells).most_common())}

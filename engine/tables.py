@@ -144,6 +144,11 @@ class Rows(NamedTuple):
         return cls(name, table.column_names, rows, list(range(1, len(rows) + 1)))
 
 
+def has_row_names(width: int, rows: Sequence[Sequence[str]]) -> bool:
+    """R leaves out the name of its row names, so that rows are one cell longer than the header's `width`."""
+    return bool(rows) and len(rows[0]) == width + 1 and any(any(row[width:]) for row in rows)
+
+
 def read_rows(
     file: InputFile, accepts: Callable[[list[str]], object], wanted: str, headed: bool = True, largest: int = 256 << 20
 ) -> Rows:
@@ -171,18 +176,19 @@ def read_rows(
                 continue
             if any("\n" in cell and cell.count(header.separator) >= width - 1 for cell in row):
                 raise InputError(f"{file.name}, line {line}: a quotation mark is not closed on its line")
-            if not headed and len(row) > width:
-                width = len(row)
-                table.rows[:] = [above + [""] * (width - len(above)) for above in table.rows]
-            if headed and not table.rows and len(row) == width + 1 and row[-1]:
-                table.header.insert(0, "")  # R leaves out the name of its row names
-                width += 1
-            if headed and any(row[width:]):
-                raise InputError(f"{file.name}, line {line}: has {len(row)} cells, and the header {width}")
-            table.rows.append(row[:width] + [""] * (width - len(row)))
+            table.rows.append(row)
             table.lines.append(line)
     except csv.Error as error:
         raise InputError(f"{file.name}: a quotation mark is never closed ({error})") from error
+    if not headed:
+        width = max([width, *map(len, table.rows)])
+    elif has_row_names(width, table.rows):
+        table.header.insert(0, "")
+        width += 1
+    for at, row in enumerate(table.rows):
+        if any(row[width:]):
+            raise table.error(at, f"has {len(row)} cells, and the header {width}")
+        row[width:] = [""] * (width - len(row))
     return table
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from oncorigin.models.inference import Scored
+from oncorigin.models.inference import Scored, where
 
-CALL_AT = 0.8
 COVERAGE = 0.9
 _KNOTS = 6
 _PULL = 0.5  # toward a flat curve at temperature 1, in donors: it decides only where they are few
@@ -71,7 +70,7 @@ class Calibration:
 
         def floor(scored: Scored, rows: np.ndarray) -> float:
             one_each = rows[np.unique(donor[rows], return_index=True)[1]]  # a donor's draws are not exchangeable
-            return _floor(fitted.probabilities(scored.where(one_each))[np.arange(len(one_each)), truth[one_each]])
+            return _floor(fitted.probabilities(where(scored, one_each))[np.arange(len(one_each)), truth[one_each]])
 
         floors = [floor(known, shuffled[known.rate[shuffled] == rate]) for rate in fitted.rates]
         return replace(fitted, floors=floors, hidden_floor=floor(hidden, shuffled))

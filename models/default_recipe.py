@@ -74,7 +74,8 @@ class DefaultRecipe:
         room = min(len(set(cohort.donors[rows])), max(_FOLD_BYTES // (4 * len(levels) * types * layout.bins + 1), 2))
         count = max(folds for folds in (1, 2, 4, 8, 16) if folds <= room) if layout.bins else 1
         folds = folds_of(cohort, rows, count, seed)
-        sums = capped_sums(cohort, rows, folds * types + split.labels[rows], count * types).reshape(count, types, -1)
+        groups = folds * types + split.labels[rows]
+        sums = capped_sums(cohort, rows, groups, count * types, threads).reshape(count, types, -1)
         shape = {"network": "mutations", "bins": layout.bins, "channels": layout.channels, "genes": len(layout.genes)}
         shape |= {
             "levels": len(levels),

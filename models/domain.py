@@ -3,36 +3,43 @@
 import json
 from dataclasses import dataclass
 from importlib import resources
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from oncorigin.engine.cohort import Cohort
-from oncorigin.engine.genome import BUILDS, driver_genes
-from oncorigin.engine.layout import Layout
+from oncorigin.engine.genome import BUILDS
 from oncorigin.engine.mutations import MutationCohort
+from oncorigin.engine.regions import Counting
 from oncorigin.engine.sampling.plans import Copies
 
 GENOME, EXOME, PANEL = "whole genome", "exome", "gene panel"
 DENSITY_FILE = "exome_density.json"
+UNITS = {"mutations": "SNVs", "methylation": "probes"}
 FEWEST = 5
+CALL_AT = 0.8
+UNSURE = f"no type reaches a probability of {CALL_AT}"
 _MOST_SOMATIC = 3_000_000  # a germline genome has over 3.5 million SNVs
 _MOST_WITHOUT_CONTEXT = 0.2
 _EVIDENCE = 5.0  # a log-likelihood ratio of about 150 to 1
 _IN_DRIVERS = {PANEL: 0.7, EXOME: 0.2}  # for an exome, the share in a small one: most have far less
 _GENOME_BURDEN = 1000
+_known_assays = WeakKeyDictionary[Cohort, np.ndarray]()  # every fit and evaluation of a study asks again
 
 
-def standard_layout(build: str, channels: int = 6) -> Layout:
-    return Layout(BUILDS[build], channels, regions=driver_genes(BUILDS[build]))
-
-
-def assays(cohort: Cohort) -> np.ndarray:
+def assays(cohort: Cohort, threads: int | None) -> np.ndarray:
     """What each sample's SNVs seem to come from, by where they lie; "" where they do not tell."""
+    if cohort not in _known_assays:
+        _known_assays[cohort] = _judge_assays(cohort, threads)
+    return _known_assays[cohort]
+
+
+def _judge_assays(cohort: Cohort, threads: int | None) -> np.ndarray:
     found = np.full(len(cohort), "", object)
     if not isinstance(cohort, MutationCohort) or not cohort.layout.genome or cohort.layout.genome.name not in BUILDS:
         return found
-    layout = standard_layout(cohort.layout.genome.name, cohort.layout.channels)
-    standard = cohort if cohort.layout == layout else cohort.recount(layout)
+    layout = Counting().layout(BUILDS[cohort.layout.genome.name], cohort.layout.channels)
+    standard = cohort if cohort.layout == layout else cohort.recount(layout, threads)
     tables = json.loads((resources.files("oncorigin.models") / "ready" / DENSITY_FILE).read_bytes())
     exome = np.array(tables[cohort.layout.genome.name], np.float32)
     sequenced = exome > 0  # the rest is mostly gaps
@@ -40,7 +47,7 @@ def assays(cohort: Cohort) -> np.ndarray:
     hit, miss = np.log(
         np.array([_IN_DRIVERS[PANEL], 1 - _IN_DRIVERS[PANEL]]) / [_IN_DRIVERS[EXOME], 1 - _IN_DRIVERS[EXOME]]
     )
-    for batch in standard.draws(Copies(np.arange(len(cohort)))):
+    for batch in standard.draws(Copies(np.arange(len(cohort))), threads=threads):
         drivers = batch.counts[:, layout.blocks["drivers"]].sum(axis=1)
         for_panel = drivers * hit + (cohort.sizes[batch.sample] - drivers.astype(np.int64)).clip(0) * miss
         for_exome = batch.counts[:, : layout.bins] @ weights
@@ -68,38 +75,54 @@ class Domain:
     likeness: float = 0.0  # the lowest that is accepted, for methylation
 
     @classmethod
-    def fit(cls, cohort: Cohort, rows: np.ndarray, validated: np.ndarray, rate: float, typical: np.ndarray) -> "Domain":
+    def fit(
+        cls,
+        cohort: Cohort,
+        rows: np.ndarray,
+        validated: np.ndarray,
+        rate: float,
+        typical: np.ndarray,
+        threads: int | None,
+    ) -> "Domain":
         """From the training samples `rows`, and the sizes and the highest rate of the validation draws."""
         if not isinstance(cohort, MutationCohort):
             least = 0.6 * float(np.quantile(likeness(cohort.features(rows[:: len(rows) // 1000 + 1]), typical), 0.01))
-            return cls("probes", max(int(np.quantile(validated, 0.01)), 1), 2**31, [], 1.0, least)
-        sizes, found = cohort.sizes[rows], assays(cohort)[rows]
+            return cls(UNITS[cohort.kind], max(int(np.quantile(validated, 0.01)), 1), 2**31, [], 1.0, least)
+        sizes, found = cohort.sizes[rows], assays(cohort, threads)[rows]
         usual = [name for name in (GENOME, EXOME, PANEL) if np.sum(found == name) > 0.1 * max(np.sum(found != ""), 1)]
         if not cohort.layout.genome and np.median(sizes) >= _GENOME_BURDEN:
             usual = [GENOME]
         most = int(min(1.5 * rate * np.quantile(sizes, 0.999), _MOST_SOMATIC))
         bare = _MOST_WITHOUT_CONTEXT if cohort.layout.channels == 96 else 1.0
-        return cls("SNVs", max(int(validated.min()) // 2, FEWEST), most, usual, bare)
+        return cls(UNITS[cohort.kind], max(int(validated.min()) // 2, FEWEST), most, usual, bare)
 
     def covers(self, sizes: np.ndarray) -> np.ndarray:
         return (self.fewest <= sizes) & (sizes <= self.most)
 
-    def wrong_kind(self, cohort: Cohort) -> np.ndarray:
+    def wrong_kind(self, cohort: Cohort, matched: Cohort, typical: np.ndarray, threads: int | None) -> np.ndarray:
         """For each sample, why no draw of it can be called; "" if there is no such reason."""
         reasons = np.full(len(cohort), "", object)
-        if isinstance(cohort, MutationCohort):
-            for at, found in enumerate(assays(cohort) if self.assays else ()):
-                if found and found not in self.assays:
-                    reasons[at] = (
-                        f"the SNVs lie as in {found} data, and the model is for {' or '.join(self.assays)} data"
-                    )
-            bare = cohort.without_context > self.without_context * cohort.sizes
-            for at in np.flatnonzero(bare & (reasons == "")).tolist():
-                missing = cohort.without_context[at] / cohort.sizes[at]
-                reasons[at] = f"contexts are missing for {missing:.0%} of the SNVs; give --reference"
+        if not isinstance(cohort, MutationCohort):
+            odd = likeness(matched.features(threads=threads), typical) < self.likeness
+            reasons[odd & self.covers(matched.sizes)] = "the betas are unlike those of any tissue that the model knows"
+            return reasons
+        for at, found in enumerate(assays(cohort, threads) if self.assays else ()):
+            if found and found not in self.assays:
+                reasons[at] = f"the SNVs lie as in {found} data, and the model is for {' or '.join(self.assays)} data"
+        bare = cohort.without_context > self.without_context * cohort.sizes
+        for at in np.flatnonzero(bare & (reasons == "")).tolist():
+            missing = cohort.without_context[at] / cohort.sizes[at]
+            reasons[at] = f"contexts are missing for {missing:.0%} of the SNVs; give --reference"
         return reasons
 
-    def wrong_size(self, size: int) -> str:
+    def refusals(self, probabilities: np.ndarray, sizes: np.ndarray, wrong_kind: np.ndarray) -> np.ndarray:
+        """The rule of a call: for each row, why it gets none, or "" if it gets one."""
+        distinct, which = np.unique(sizes, return_inverse=True)
+        wrong_size = np.array([self._wrong_size(size) for size in distinct.tolist()], object)[which]
+        unsure = np.array([UNSURE, ""], object)[(probabilities.max(axis=1) >= CALL_AT).astype(int)]
+        return np.select([wrong_kind != "", wrong_size != ""], [wrong_kind, wrong_size], unsure)
+
+    def _wrong_size(self, size: int) -> str:
         if size < self.fewest:
             return f"too few {self.unit}: {size:,}, and the model needs {self.fewest:,}"
         if size > self.most:

@@ -12,8 +12,7 @@ from oncorigin.engine.errors import InputError
 from oncorigin.engine.runtime import progress
 from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.models import metrics
-from oncorigin.models.calibration import CALL_AT
-from oncorigin.models.inference import score_draws
+from oncorigin.models.inference import joined, score_draws, where
 from oncorigin.models.model import Model
 from oncorigin.models.splits import number_labels
 
@@ -35,9 +34,6 @@ class Answers(NamedTuple):
     @property
     def right(self) -> np.ndarray:
         return self.probabilities.argmax(axis=1) == self.truth
-
-    def where(self, rows: np.ndarray) -> "Answers":
-        return Answers(*(column[rows] for column in self))
 
 
 def subgroups(cohort: Cohort, rows: np.ndarray, column: str | None) -> dict[str, np.ndarray]:
@@ -63,11 +59,11 @@ class Evaluator:
 
     @cached_property
     def matched(self) -> Cohort:
-        return self.model.matched(self.cohort)
+        return self.model.matched(self.cohort, self.threads)
 
     @cached_property
     def wrong_kind(self) -> np.ndarray:
-        return self.model.unlike_training(self.cohort, self.matched)
+        return self.model.unlike_training(self.cohort, self.matched, self.threads)
 
     @cached_property
     def _donors(self) -> np.ndarray:
@@ -76,22 +72,21 @@ class Evaluator:
     def answers(self, rate: float) -> Iterator[tuple[bool, Answers]]:
         """With the rate hidden, then, for mutations, with it known. A methylation sample shows its own coverage."""
         model, copies = self.model, 1 if rate == 1 and not self.noise else self.draws
-        options = {
-            "seed": self.seed,
-            "noise": self.noise,
-            "noise_spectrum": self.noise_spectrum,
-            "threads": self.threads,
-        }
-        batches = self.matched.augment(rate, copies, samples=self.rows, batch_size=None, **options)  # type: ignore[arg-type]
+        batches = self.matched.augment(
+            rate,
+            copies,
+            seed=self.seed,
+            batch_size=None,
+            samples=self.rows,
+            noise=self.noise,
+            noise_spectrum=self.noise_spectrum,
+            threads=self.threads,
+        )
         labels = number_labels(self.cohort.labels, model.types)
         for known, scored in enumerate(score_draws(model.network, model.layout, batches, self.device)):
             if not known or model.kind == "mutations":
                 shares = model.calibration.probabilities(scored)
-                called = (
-                    (shares.max(axis=1) >= CALL_AT)
-                    & model.domain.covers(scored.sizes)
-                    & (self.wrong_kind == "")[scored.sample]
-                )
+                called = model.domain.refusals(shares, scored.sizes, self.wrong_kind[scored.sample]) == ""
                 sets = model.sets(shares, scored.sizes, scored.rate)
                 yield bool(known), Answers(scored.sample, scored.sizes, labels[scored.sample], shares, called, sets)
 
@@ -99,39 +94,28 @@ class Evaluator:
         columns = answers.truth, answers.probabilities, answers.called, answers.sets, self._donors[answers.sample]
         return {**metrics.summarise(self.model.types, *columns), "median_size": float(np.median(answers.sizes))}
 
+    def _unknown_types(self, strange: Answers) -> Iterator[dict[str, Any]]:
+        for name in sorted(set(labels := self.cohort.labels[strange.sample])):
+            own = where(strange, labels == name)
+            yield {"type": name, "samples": len(set(own.sample)), "called": float(own.called.mean())}
+
     def measure(self, rates: Sequence[float], subgroup: str | None = None) -> dict[str, Any]:
         """What `metrics.json` holds."""
         found: dict[str, Any] = {"results": [], "subgroups": [], "unknown_types": []}
-        groups, pooled = subgroups(self.cohort, self.rows, subgroup), []
+        groups, hidden = subgroups(self.cohort, self.rows, subgroup), []
         with progress("Evaluating", len(rates)) as advance:
             for rate in rates:
-                for known, answers in self.answers(rate):
-                    head, strange, answers = (
-                        {"rate": rate, "rate_known": known},
-                        answers.where(answers.truth < 0),
-                        answers.where(answers.truth >= 0),
-                    )
-                    for name in sorted(set(self.cohort.labels[strange.sample])):
-                        own = strange.where(self.cohort.labels[strange.sample] == name)
-                        found["unknown_types"].append(
-                            {**head, "type": name, "samples": len(set(own.sample)), "called": float(own.called.mean())}
-                        )
-                    found["results"].append({**head, **self._summary(answers)})
+                for known, every in self.answers(rate):
+                    head, answers = {"rate": rate, "rate_known": known}, where(every, every.truth >= 0)
+                    found["unknown_types"] += [head | row for row in self._unknown_types(where(every, every.truth < 0))]
+                    found["results"].append(head | self._summary(answers))
                     for name, members in groups.items():
-                        if len((own := answers.where(members[answers.sample])).sample):
+                        if len((own := where(answers, members[answers.sample])).sample):
                             found["subgroups"].append({"subgroup": name, **head, **self._summary(own)})
                     if not known:
-                        pooled.append(
-                            (
-                                answers.sizes,
-                                answers.right,
-                                answers.called,
-                                self._donors[answers.sample],
-                                answers.probabilities.max(axis=1),
-                            )
-                        )
+                        hidden.append(answers)
                 advance(1)
-        sizes, right, called, donors, confidence = map(np.concatenate, zip(*pooled, strict=True))
+        pooled = joined(hidden)
         return {
             "kind": self.model.kind,
             "recipe": self.model.details["recipe"],
@@ -140,6 +124,6 @@ class Evaluator:
             "noise": float(self.noise),
             "subgroup_column": subgroup,
             **found,
-            "pooled_ece": metrics.calibration_error(right, confidence),
-            "by_size": metrics.by_size(sizes, right, called, donors),
+            "pooled_ece": metrics.calibration_error(pooled.right, pooled.probabilities.max(axis=1)),
+            "by_size": metrics.by_size(pooled.sizes, pooled.right, pooled.called, self._donors[pooled.sample]),
         }

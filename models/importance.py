@@ -7,6 +7,7 @@ import numpy as np
 
 from oncorigin.engine.cohort import Cohort
 from oncorigin.models.attribution import Attributions
+from oncorigin.models.inference import joined
 from oncorigin.models.model import Model
 from oncorigin.models.prediction import attribute, shown_layout
 
@@ -79,7 +80,7 @@ class Explanation:
         present, counts = np.unique(explained, return_counts=True)
         means = (sums[:, present] / counts[:, None]).astype(np.float32)
         importance = Importance(rate, [model.types[at] for at in present], *means)
-        attributions = Attributions(*map(np.concatenate, zip(*parts, strict=True)))
+        attributions = joined(parts)
         return cls(
             [cohort.samples[at] for at in rows], [model.types[at] for at in explained], layout, attributions, importance
         )

@@ -1,7 +1,7 @@
 """Running a network on rows of counts."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import jax
 import jax.numpy as jnp
@@ -12,6 +12,16 @@ from oncorigin.engine.sampling.stream import Batch
 from oncorigin.models.layers import Network
 
 _FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
+Columns = TypeVar("Columns", bound=tuple[np.ndarray, ...])  # a named tuple of arrays of one length
+
+
+def where(columns: Columns, rows: np.ndarray) -> Columns:
+    return type(columns)(*(column[rows] for column in columns))
+
+
+def joined(parts: Iterable[Columns]) -> Columns:
+    listed = list(parts)
+    return type(listed[0])(*map(np.concatenate, zip(*listed, strict=True)))
 
 
 def padded_blocks(*columns: np.ndarray, most: int) -> Iterator[tuple[int, list[np.ndarray]]]:
@@ -50,12 +60,12 @@ class Scored(NamedTuple):
     rate: np.ndarray  # as the network was told it; 0 if it was not
     scores: np.ndarray
 
-    def where(self, rows: np.ndarray) -> "Scored":
-        return Scored(*(column[rows] for column in self))
 
-    @staticmethod
-    def joined(parts: Iterable["Scored"]) -> "Scored":
-        return Scored(*map(np.concatenate, zip(*parts, strict=True)))
+def score(network: Network, layout: Features, batch: Batch, told: np.ndarray | float, device: Any) -> Scored:
+    """`told` is the rate that the network is given; 0 hides it."""
+    rate = np.full(len(batch.counts), told, float)
+    scores = log_probabilities(network, batch.counts, rate, device)
+    return Scored(batch.sample, layout.sizes(batch.counts), rate, scores)
 
 
 def score_draws(network: Network, layout: Features, batches: Iterable[Batch], device: Any) -> tuple[Scored, Scored]:
@@ -63,10 +73,8 @@ def score_draws(network: Network, layout: Features, batches: Iterable[Batch], de
     network = jax.device_put(network, device)
     hidden, known = [], []
     for batch in batches:
-        sizes, no_rate = layout.sizes(batch.counts), np.zeros(len(batch.rate))
-        scores = log_probabilities(network, batch.counts, no_rate, device)
-        hidden.append(Scored(batch.sample, sizes, no_rate, scores))
-        if network.uses_rate:
-            scores = log_probabilities(network, batch.counts, batch.rate, device)
-        known.append(Scored(batch.sample, sizes, batch.rate, scores))
-    return Scored.joined(hidden), Scored.joined(known)
+        hidden.append(untold := score(network, layout, batch, 0, device))
+        known.append(
+            score(network, layout, batch, batch.rate, device) if network.uses_rate else untold._replace(rate=batch.rate)
+        )
+    return joined(hidden), joined(known)

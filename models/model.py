@@ -13,7 +13,7 @@ from oncorigin.engine import store
 from oncorigin.engine.cohort import Cohort, cohort_class, donor_in_name
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.output import PathLike
-from oncorigin.models.domain import Domain, likeness
+from oncorigin.models.domain import Domain
 
 if TYPE_CHECKING:
     from oncorigin.models.calibration import Calibration
@@ -75,25 +75,19 @@ class Model:
         """(types, features): the training samples' mean beta, or their counts for each 1,000 SNVs."""
         return store.to_numpy(self.tables["typical"], "mean").astype(np.float32)
 
-    def matched(self, cohort: Cohort) -> Cohort:
+    def matched(self, cohort: Cohort, threads: int | None = None) -> Cohort:
         """The cohort in this model's layout, or an error that names the difference."""
         if cohort.kind != self.kind:
             raise InputError(f"the model reads {self.kind}, and the data is {cohort.kind}")
-        return cohort.matching(self.layout)
+        return cohort.matching(self.layout, threads)
 
     def sets(self, probabilities: np.ndarray, sizes: np.ndarray, rate: np.ndarray) -> np.ndarray:
         """The 90% conformal sets. A methylation sample's rate is plain from its number of probes."""
         return self.calibration.sets(probabilities, rate if self.kind == "mutations" else sizes / self.layout.width)
 
-    def unlike_training(self, cohort: Cohort, matched: Cohort) -> np.ndarray:
+    def unlike_training(self, cohort: Cohort, matched: Cohort, threads: int | None = None) -> np.ndarray:
         """For each sample, why no draw of it can be called; "" if there is no such reason."""
-        reasons = self.domain.wrong_kind(cohort)
-        if self.kind == "methylation":
-            odd = (likeness(matched.features(), self.typical) < self.domain.likeness) & self.domain.covers(
-                matched.sizes
-            )
-            reasons[odd] = "the betas are unlike those of any tissue that the model knows"
-        return reasons
+        return self.domain.wrong_kind(cohort, matched, self.typical, threads)
 
     def has_seen(self, cohort: Cohort) -> np.ndarray:
         """Which samples of a matched cohort are from a donor that trained or validated the model, by any name."""

@@ -10,8 +10,8 @@ from oncorigin.engine.cohort import Cohort
 from oncorigin.engine.layout import Layout
 from oncorigin.engine.runtime import progress
 from oncorigin.engine.sampling.stream import Draws
-from oncorigin.models.calibration import CALL_AT
-from oncorigin.models.inference import Scored, log_probabilities
+from oncorigin.models.domain import CALL_AT, UNSURE
+from oncorigin.models.inference import joined, score
 from oncorigin.models.model import Model
 
 if TYPE_CHECKING:
@@ -19,14 +19,6 @@ if TYPE_CHECKING:
 
 UNCERTAIN = "uncertain"
 _SHOWN = 3
-
-
-def score(model: Model, draws: Draws, rate: float | None, device: Any) -> Iterator[tuple[np.ndarray, Scored]]:
-    """Each batch's counts and scores. `rate` is what the model is told."""
-    for batch in draws:
-        told = np.full(len(batch.counts), rate or 0.0)
-        scores = log_probabilities(model.network, batch.counts, told, device)
-        yield batch.counts, Scored(batch.sample, model.layout.sizes(batch.counts), told, scores)
 
 
 @dataclass(frozen=True)
@@ -52,29 +44,17 @@ class Predictions:
         device: Any,
         threads: int | None,
     ) -> "Predictions":
-        scored = Scored.joined(
-            part for _, part in score(model, matched.augment(1.0, batch_size=None, threads=threads), rate, device)
-        )
+        draws = matched.augment(1.0, batch_size=None, threads=threads)
+        scored = joined(score(model.network, model.layout, batch, rate or 0, device) for batch in draws)
         plain = model.calibration.probabilities(scored)
         shares = (plain + np.finfo(float).tiny) * weights
         shares /= shares.sum(axis=1, keepdims=True)
         sets = model.sets(shares, scored.sizes, scored.rate) & (weights > 0) & (scored.sizes > 0)[:, None]
-        doubts = np.select(
-            [plain @ (weights == 0) >= CALL_AT, shares.max(axis=1) < CALL_AT],
-            [
-                "the data points to a type that the sex or prior rules out",
-                f"no type reaches a probability of {CALL_AT}",
-            ],
-            "",
-        )
-        columns = (
-            model.unlike_training(cohort, matched),
-            map(model.domain.wrong_size, matched.sizes.tolist()),
-            doubts.tolist(),
-        )
-        reasons = [kind or size or doubt for kind, size, doubt in zip(*columns, strict=True)]
+        reasons = model.domain.refusals(shares, matched.sizes, model.unlike_training(cohort, matched, threads))
+        ruled_out = (plain @ (weights == 0) >= CALL_AT) & np.isin(reasons, ["", UNSURE])
+        reasons[ruled_out] = "the data points to a type that the sex or prior rules out"
         shares[scored.sizes == 0] = np.nan
-        return cls(cohort.samples, model.types, shares, sets, matched.sizes, cohort.unit, reasons)
+        return cls(cohort.samples, model.types, shares, sets, matched.sizes, cohort.unit, reasons.tolist())
 
     @property
     def calls(self) -> list[str]:
@@ -117,12 +97,13 @@ def attribute(
     column = {name: at for at, name in enumerate(shown.names)} if shown.width < model.layout.width else {}
     homes = [column[name.rpartition(" ")[0]] for name in model.layout.names[shown.width :]]
     with progress("Explaining", draws.rows) as advance:
-        for counts, scored in score(model, draws, rate, device):
+        for batch in draws:
+            scored = score(model.network, model.layout, batch, rate or 0, device)
             target = np.where(targets[scored.sample] < 0, scored.scores.argmax(axis=1), targets[scored.sample])
             heat = model.calibration.temperatures(scored)
-            found = integrated_gradients(model.network, counts, scored.rate, target, heat, device=device)
+            found = integrated_gradients(model.network, batch.counts, scored.rate, target, heat, device=device)
             values = found.values[:, : shown.width]
             for home, hotspot in zip(homes, found.values[:, shown.width :].T, strict=True):  # it counts for its gene
                 values[:, home] += hotspot
             yield scored.sample, target, found._replace(values=values)
-            advance(len(counts))
+            advance(len(target))

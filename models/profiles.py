@@ -31,7 +31,9 @@ def with_hotspots(cohort: MutationCohort, rows: np.ndarray, least_donors: int, m
     return replace(layout, regions=(*layout.regions, *hotspots), hotspots=len(hotspots))
 
 
-def capped_sums(cohort: MutationCohort, rows: np.ndarray, groups: np.ndarray, count: int) -> np.ndarray:
+def capped_sums(
+    cohort: MutationCohort, rows: np.ndarray, groups: np.ndarray, count: int, threads: int | None
+) -> np.ndarray:
     """The summed counts of each group of samples, with hypermutators scaled down to an ordinary burden."""
     weights, group_of = np.zeros(len(cohort)), np.zeros(len(cohort), np.int64)
     group_of[rows] = groups
@@ -39,7 +41,7 @@ def capped_sums(cohort: MutationCohort, rows: np.ndarray, groups: np.ndarray, co
         own = rows[cohort.labels[rows] == name]
         weights[own] = np.minimum(1, np.quantile(cohort.sizes[own], 0.75) / cohort.sizes[own])
     sums = np.zeros((count, cohort.layout.width), np.float32)
-    for batch in cohort.draws(Copies(rows)):
+    for batch in cohort.draws(Copies(rows), threads=threads):
         for sample, counts in zip(batch.sample, batch.counts, strict=True):
             sums[group_of[sample]] += np.float32(weights[sample]) * counts
     return sums

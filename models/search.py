@@ -108,8 +108,7 @@ def tune(
 
     `parallel` trials are proposed at a time. With `output`, a stopped search resumes.
     """
-    if output is not None:
-        check_output(output, force, role="model")
+    check_output(output, force, role="model")
     cohort, seed = as_cohort(cohort), check_seed(seed)
     calls, parallel = check_whole("calls", calls, 1, 10_000), check_whole("parallel", parallel, 1, 1000)
     recipe = PaperRecipe.of(cohort, architecture, rate, copies, epochs)

@@ -17,12 +17,12 @@ from oncorigin.engine.runtime import log
 from oncorigin.engine.sampling.noise import NoiseSpectrum, spectrum_weights
 from oncorigin.engine.sampling.plans import noise_to_ppm
 from oncorigin.models import metrics
-from oncorigin.models.calibration import CALL_AT, Calibration
+from oncorigin.models.calibration import Calibration
 from oncorigin.models.checkpoints import Checkpoint
 from oncorigin.models.default_recipe import DefaultRecipe
 from oncorigin.models.devices import choose_devices, is_first_host, join_hosts, local_device
 from oncorigin.models.domain import Domain
-from oncorigin.models.inference import Scored, score_draws
+from oncorigin.models.inference import joined, score_draws
 from oncorigin.models.layers import set_weights, weights_of
 from oncorigin.models.model import Model
 from oncorigin.models.paper_recipe import PaperRecipe
@@ -68,7 +68,7 @@ class Fit:
             weights = {name: array.astype(np.float16) if array.ndim > 1 else array for name, array in weights.items()}
             set_weights(outcome.network, weights)
         cohort, rows = course.cohort, self.split.rows(TRAIN)
-        typical = _typical(cohort, rows, self.split)
+        typical = _typical(cohort, rows, self.split, self.threads)
         details = {
             "kind": cohort.kind,
             "layout": cohort.layout.to_json(),
@@ -103,20 +103,21 @@ class Fit:
             distinct = copies if rate < 1 else 1  # whole samples are scored once, and weigh as much as the rest
             draws = cohort.augment(rate, distinct, seed=self.seed, samples=rows, batch_size=None, threads=self.threads)
             parts += [score_draws(outcome.network, cohort.layout, draws, device)] * (copies // distinct)
-        hidden, known = map(Scored.joined, zip(*parts, strict=True))
+        hidden, known = map(joined, zip(*parts, strict=True))
         own = self.cohort if cohort.kind == "mutations" else cohort  # without hotspots; with only the chosen probes
         calibration = Calibration.fit(hidden, known, labels, cohort.donors, self.seed)
-        domain = Domain.fit(own, self.split.rows(TRAIN), hidden.sizes, max(course.served), typical)
+        domain = Domain.fit(own, self.split.rows(TRAIN), hidden.sizes, max(course.served), typical, self.threads)
         probabilities = calibration.probabilities(hidden)
         right = probabilities.argmax(axis=1) == labels[hidden.sample]
-        called = (probabilities.max(axis=1) >= CALL_AT) & domain.covers(hidden.sizes)
+        wrong_kind = domain.wrong_kind(own, cohort, typical, self.threads)[hidden.sample]
+        called = domain.refusals(probabilities, hidden.sizes, wrong_kind) == ""
         reliability = metrics.by_size(hidden.sizes, right, called, cohort.donors[hidden.sample])
         return {"calibration": asdict(calibration), "domain": asdict(domain), "reliability": reliability}
 
 
-def _typical(cohort: Any, rows: np.ndarray, split: Split) -> np.ndarray:
+def _typical(cohort: Any, rows: np.ndarray, split: Split, threads: int | None) -> np.ndarray:
     if isinstance(cohort, MutationCohort):
-        sums = capped_sums(cohort, rows, split.labels[rows], len(split.types))
+        sums = capped_sums(cohort, rows, split.labels[rows], len(split.types), threads)
         return 1000 * sums / np.maximum(sums[:, cohort.layout.blocks["spectrum"]].sum(axis=1, keepdims=True), 1)
     groups = (cohort.betas[rows[split.labels[rows] == at]] for at in range(len(split.types)))
     with np.errstate(invalid="ignore"):
@@ -167,8 +168,7 @@ def train(
 
     The other arguments are the options of `oncorigin train`.
     """
-    if output is not None:
-        check_output(output, force, role="model")
+    check_output(output, force, role="model")
     cohort, seed = as_cohort(cohort), check_seed(seed)
     chosen: Recipe
     if check_choice("the recipe", recipe, ("default", "paper")) == "paper":

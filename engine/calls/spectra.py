@@ -8,9 +8,9 @@ import numpy as np
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.files import InputFile
 from oncorigin.engine.layout import CHANNELS
-from oncorigin.engine.sheet import SAMPLE_NAMES
+from oncorigin.engine.sheet import sample_column
 from oncorigin.engine.snvs import MOST_SNVS
-from oncorigin.engine.tables import Rows, find_columns, find_header, read_rows
+from oncorigin.engine.tables import Rows, find_header, read_rows
 
 _INDEX = {name: at for at, name in enumerate(CHANNELS)}
 # A[C>T]G, A.C.T.G as R mangles it, ACG>T, ACG>ATG, C>T ACG, and ICAMS's ACGT.
@@ -72,9 +72,7 @@ def _parse(table: Rows) -> tuple[list[str], np.ndarray]:
     """Sample names, and their 96 cells as text."""
     if has_channels(table.header):
         places = [(channel_index(cell), at) for at, cell in enumerate(table.header)]
-        others = [at for index, at in places if index is None]
-        others.sort(key=lambda at: not table.header[at])  # an unnamed column may be only row numbers
-        column = find_columns(table.header, {"sample": SAMPLE_NAMES}).get("sample", others[0] if others else None)
+        column = sample_column(table.header, [at for index, at in places if index is None])
         names = ["" if column is None else row[column] for row in table.rows]
         found = [(index, [row[at] for row in table.rows]) for index, at in places if index is not None]
     else:

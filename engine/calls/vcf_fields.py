@@ -11,7 +11,8 @@ def _word(text: str) -> int:
     return int.from_bytes(text.encode(), "big")
 
 
-_SS, _STATUS, _MT, _TNC, _GT, _GT_1 = map(_word, ("SS", "STATUS", "MT", "TNC", "GT", "GT_1"))
+_SS, _TNC, _GT, _GT_1 = map(_word, ("SS", "TNC", "GT", "GT_1"))
+_STATUS_KEYS = (_SS, _word("STATUS"), _word("MT"))
 _LOH, _GERM, _WILD, _REFE = map(_word, ("loh", "germ", "wild", "refe"))
 _COLON, _SEMICOLON, _EQUALS, _TAB, _LINE_END = b":;=\t\n"
 
@@ -56,7 +57,7 @@ def read_info(info: Spans, reasons: np.ndarray, starts: np.ndarray, stops: np.nd
             key, value = _read_key(data, at, end, _EQUALS)
             if key == _TNC and value < end:
                 starts[record], stops[record] = value + 1, end
-            elif key in (_SS, _STATUS, _MT) and _says_not_somatic(data, value + 1, end, key == _SS):
+            elif key in _STATUS_KEYS and _says_not_somatic(data, value + 1, end, key == _SS):
                 reasons[record] = NOT_SOMATIC
             at = end + 1
 
@@ -115,7 +116,8 @@ def trim_info(lines: np.ndarray, trimmed: np.ndarray) -> int:
         size, stop = _copy(lines, start, at, trimmed, size), find_byte(lines, _TAB, at, end)
         while at < stop:
             after = min(find_byte(lines, _SEMICOLON, at, stop) + 1, stop)
-            if _read_key(lines, at, after, _EQUALS)[0] in (_SS, _STATUS, _MT, _TNC):
+            key = _read_key(lines, at, after, _EQUALS)[0]
+            if key == _TNC or key in _STATUS_KEYS:
                 size = _copy(lines, at, after, trimmed, size)
             at = after
         at = min(end + 1, len(lines))

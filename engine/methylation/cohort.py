@@ -119,7 +119,7 @@ class MethylationCohort(Cohort):
         names, genes = ([cells[at] for at in columns if cells] for cells in (self.layout.names, self.layout.genes))
         return self.matching(ProbeLayout(tuple(names), tuple(genes)))
 
-    def matching(self, layout: ProbeLayout) -> Self:
+    def matching(self, layout: ProbeLayout, threads: int | None = None) -> Self:
         """The layout's probes in its order, missing where this cohort lacks them."""
         if layout == self.layout:
             return self

@@ -16,7 +16,7 @@ from oncorigin.engine.methylation.manifest import probe_name
 from oncorigin.engine.methylation.sequencing import open_sequencing
 from oncorigin.engine.methylation.source import Block, Blocks
 from oncorigin.engine.naming import UNNAMED
-from oncorigin.engine.sheet import SAMPLE_NAMES
+from oncorigin.engine.sheet import sample_column
 from oncorigin.engine.tables import (
     MISSING,
     Dialect,
@@ -24,8 +24,8 @@ from oncorigin.engine.tables import (
     RowError,
     arrow_columns,
     distinct,
-    find_columns,
     find_header,
+    has_row_names,
     plain,
     split_rows,
     whole,
@@ -40,20 +40,8 @@ _P_VALUE = re.compile(
 _BETA = re.compile(r"(.*?)[ ._-]*(?:avg[ ._])?beta(?:[ ._]values?)?", re.IGNORECASE)
 _CONTROL_PROBE = re.compile(r"rs\d{3}|nv-|ctl_")
 _FRACTION = re.compile(r"-?0?[.,]\d+")
-_ANNOTATIONS = {
-    "genesymbol",
-    "gene",
-    "chromosome",
-    "chr",
-    "chrom",
-    "start",
-    "end",
-    "pos",
-    "position",
-    "mapinfo",
-    "index",
-}
-_ANNOTATIONS |= {"genomiccoordinate", "strand", "ucscrefgenename", "probeid", "probeida", "probeidb"}
+_ANNOTATIONS = {"chromosome", "chr", "chrom", "start", "end", "pos", "position", "mapinfo", "genomiccoordinate"}
+_ANNOTATIONS |= {"strand", "gene", "genesymbol", "ucscrefgenename", "index", "probeid", "probeida", "probeidb"}
 
 
 def _value_columns(cells: Sequence[str], key: int) -> list[tuple[str, int, int | None]]:
@@ -99,9 +87,8 @@ def _holds_numbers(column: pa.ChunkedArray) -> bool:
     return any(_FRACTION.fullmatch(cell or "") for cell in column.to_pylist())
 
 
-def _has_row_names(file: InputFile, start: int, separator: str, header: Sequence[str]) -> bool:
-    """R leaves out the name of its row names, so that rows are one cell longer than the header."""
-    return any(len(row) == len(header) + 1 and row[-1] for row in _rows_after(file, start, separator, 1000))
+def _whole_header(file: InputFile, start: int, separator: str, cells: list[str]) -> list[str]:
+    return [""] * has_row_names(len(cells), _rows_after(file, start, separator, 1000)) + cells
 
 
 def _names(column: pa.Array) -> list[str]:
@@ -132,10 +119,7 @@ def _is_wide(cells: Sequence[str]) -> bool:
 
 def _wide_columns(cells: Sequence[str]) -> tuple[int | None, list[tuple[str, int, int | None]]]:
     probes = [(cell, at, None) for at, cell in enumerate(cells) if probe_name(cell)]
-    others = sorted(set(range(len(cells))) - {at for _, at, _ in probes})
-    others.sort(key=lambda at: not cells[at])  # an unnamed column may be only row numbers
-    named = find_columns([cells[at] for at in others], {"sample": (*SAMPLE_NAMES, "__index_level_0__")})
-    return (others[named.get("sample", 0)] if others else None), list(probes)
+    return sample_column(cells, [at for at, cell in enumerate(cells) if not probe_name(cell)]), list(probes)
 
 
 def open_arrow(name: str, file: InputFile | None, start: pa.Table, keys: pa.Table) -> Blocks | None:
@@ -195,7 +179,7 @@ def open_text(file: InputFile) -> Blocks | None:
     while file.head.count(b"\n") < 4 and file.extend_head():
         pass
     if header := find_header(file, _is_wide):
-        cells = [""] * _has_row_names(file, header.end, header.separator, header.cells) + header.cells
+        cells = _whole_header(file, header.end, header.separator, header.cells)
         return partial(_text_blocks, file, header._replace(cells=cells), *_wide_columns(cells), True)
     if first_row := find_header(file, lambda cells: len(cells) > 1 and any(map(probe_name, (*cells[:2], cells[-1])))):
         return _open_long(file, first_row)
@@ -227,7 +211,7 @@ def _open_long(file: InputFile, first: Header) -> Blocks:
     above = [row for row in above if abs(len(row) - width) <= 1 and not _is_other_probe(row)]
     cells = [""] * (key + 1) + ["beta"] * (width - key - 1)
     if above and (width > 2 or len(above[-1]) == 2 or b'"' in file.head[: first.start]):
-        cells = [""] * _has_row_names(file, first.start, first.separator, above[-1]) + above[-1]
+        cells = _whole_header(file, first.start, first.separator, above[-1])
     elif any(first.cells[key + 2 :]):
         raise InputError(
             f"{file.name}, line {first.line}: several columns of values, and no header that names the samples"

@@ -25,7 +25,7 @@ def open_sequencing(file: InputFile) -> Blocks | None:
         return None
     width = len(" ".join(first.cells).split())
     bed = width > 6
-    used = {0: CODED, 3: CODED, 5: CODED, 2: pa.binary(), 9: pa.binary(), 10: pa.binary()}
+    used = {0: CODED, 3: CODED, 2: pa.binary(), 9: pa.binary(), 10: pa.binary()}
     used = used if bed else {0: CODED, 2: pa.binary(), 4: pa.binary(), 5: pa.binary()}
     dialect = Dialect("\t", width, tuple(used.items()), width, quoted=False)
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from oncorigin.models.domain import CALL_AT, UNITS
 from oncorigin.reports import figures
 from oncorigin.reports.page import Page, percent
 
-UNITS = {"mutations": "SNVs", "methylation": "probes"}
 _OVERVIEW = {
     "rate": "kept",
     "rate_known": "rate told",
@@ -122,28 +122,22 @@ def add_subgroups(page: Page, measured: Result, name: str = "") -> None:
 
 def add_evaluation(page: Page, measured: Result, name: str = "") -> None:
     """`name` starts the names of the TSV files, where one page has several evaluations."""
-    kind, results, unit = (
-        measured["kind"],
-        sorted(measured["results"], key=lambda row: row["rate"]),
-        UNITS[measured["kind"]],
-    )
+    kind, unit = measured["kind"], UNITS[measured["kind"]]
+    results = sorted(measured["results"], key=lambda row: row["rate"])
     hidden = [result for result in results if not result["rate_known"]]
     noise = f" False calls, simulated, make up {percent(measured['noise'])} of each draw." * bool(measured["noise"])
     page.text(
-        f"The {measured['recipe']} recipe's model of {len(measured['types'])} types, on "
-        f"{measured['samples']:,} samples from donors that it "
-        f"has not seen. Lower rates are these samples thinned at random, not plasma.{noise} Accuracy scores "
-        "every draw's "
-        "top type, called or not. A call needs a probability of 0.8."
+        f"The {measured['recipe']} recipe's model of {len(measured['types'])} types, on {measured['samples']:,} "
+        f"samples from donors that it has not seen. Lower rates are these samples thinned at random, not plasma.{noise}"
+        f" Accuracy scores every draw's top type, called or not. A call needs a probability of {CALL_AT}."
     )
     page.heading("Accuracy")
     _overview(
         page, f"{name}results", results, kind, "Intervals resample donors. ECE is the expected calibration error.", {}
     )
     lines = {"top 1": (hidden, "accuracy"), "top 2": (hidden, "top2"), "top 3": (hidden, "top3")}
-    lines |= (
-        {"top 1, rate told": ([row for row in results if row["rate_known"]], "accuracy")} if kind == "mutations" else {}
-    )
+    if kind == "mutations":
+        lines["top 1, rate told"] = [row for row in results if row["rate_known"]], "accuracy"
     curves = {
         title: ([row["rate"] for row in rows], [row[key] for row in rows]) for title, (rows, key) in lines.items()
     }
@@ -163,8 +157,17 @@ def add_evaluation(page: Page, measured: Result, name: str = "") -> None:
         f"ROC and precision-recall curves of each type, at {percent(hidden[-1]['rate'])}.",
     )
     add_f1_and_confusion(page, name, measured["types"], hidden, unit)
+    _add_trust(page, measured, [row for row in results if row["rate_known"]] or hidden, name)
+    add_subgroups(page, measured, name)
+    if strange := [row for row in measured["unknown_types"] if not row["rate_known"]]:
+        page.heading("Types that the model does not know")
+        columns = {"type": "type", "samples": "samples", "rate": "kept", "called": "called"}
+        caption = "These are not in the figures above. Every call of them is wrong."
+        page.table(f"{name}unknown_types", strange, caption, columns)
+
+
+def _add_trust(page: Page, measured: Result, judged: Sequence[Result], name: str) -> None:
     page.heading("Can the probabilities be trusted?")
-    judged = [row for row in results if row["rate_known"]] or hidden
     bins = [{"rate": result["rate"], **row} for result in judged for row in result["calibration"]]
     filled = {
         percent(result["rate"]): [row for row in result["calibration"] if row["draws"] >= 10] for result in judged
@@ -172,34 +175,11 @@ def add_evaluation(page: Page, measured: Result, name: str = "") -> None:
     points = {
         rate: ([row["confidence"] for row in rows], [row["accuracy"] for row in rows]) for rate, rows in filled.items()
     }
-    caption = (
-        f"Stated against real accuracy at each rate{', rate told' * (kind == 'mutations')}, in bins of at "
-        "least 10 draws."
-    )
-    page.figure(
-        f"{name}calibration",
-        bins,
-        caption,
-        lambda: figures.unit_squares([("top probability", "accuracy", points)], True),
-    )
-    columns = {
-        "from": f"{unit} from",
-        "to": "to",
-        "donors": "donors",
-        "accuracy": "accuracy",
-        "called": "called",
-        "call_precision": "calls right",
-    }
-    page.table(
-        f"{name}by_size",
-        measured["by_size"],
-        f"All rates pooled, rate not told: ECE {measured['pooled_ece']:.3f}.",
-        columns,
-    )
-    add_subgroups(page, measured, name)
-    if strange := [row for row in measured["unknown_types"] if not row["rate_known"]]:
-        page.heading("Types that the model does not know")
-        columns = {"type": "type", "samples": "samples", "rate": "kept", "called": "called"}
-        page.table(
-            f"{name}unknown_types", strange, "These are not in the figures above. Every call of them is wrong.", columns
-        )
+    told = ", rate told" * (measured["kind"] == "mutations")
+    caption = f"Stated against real accuracy at each rate{told}, in bins of at least 10 draws."
+    panels = [("top probability", "accuracy", points)]
+    page.figure(f"{name}calibration", bins, caption, lambda: figures.unit_squares(panels, diagonal=True))
+    columns = {"from": f"{UNITS[measured['kind']]} from", "to": "to", "donors": "donors"}
+    columns |= {key: _OVERVIEW[key] for key in ("accuracy", "called", "call_precision")}
+    caption = f"All rates pooled, rate not told: ECE {measured['pooled_ece']:.3f}."
+    page.table(f"{name}by_size", measured["by_size"], caption, columns)

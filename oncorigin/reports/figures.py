@@ -50,11 +50,11 @@ def _legend(figure: Figure, lines: Sequence[Any], names: Sequence[str]) -> None:
         figure.legend(lines, list(map(short, names)), loc="outside right upper", ncols=-(-len(names) // 20), fontsize=8)
 
 
-def by_rate(curves: Mapping[str, Curve], unit: str, measure: str = "accuracy") -> Figure:
+def by_rate(curves: Mapping[str, Curve], unit: str) -> Figure:
     figure, (axes,) = _panels(1, 1, 3.3, 7.5)
     _legend(figure, _draw_lines(axes, curves, "o"), list(curves))
     rates = sorted({rate for curve in curves.values() for rate in curve[0]})
-    axes.set(xscale="log", xlabel=f"share of {unit} kept", ylabel=measure)
+    axes.set(xscale="log", xlabel=f"share of {unit} kept", ylabel="accuracy")
     axes.set_ylim(top=min(axes.get_ylim()[1], 1.01))
     axes.set_xticks(rates, list(map(percent, rates)))
     axes.xaxis.set_minor_locator(NullLocator())
@@ -80,18 +80,17 @@ def heat_maps(
     columns: Sequence[str],
     label: str,
     signed: bool = False,
-    stacked: bool = False,
 ) -> Figure:
-    """Matrices of shares from 0 to 1, or if `signed` of any values, on one colour scale."""
+    """Matrices of shares side by side, or if `signed` of any values and one above another, on one scale."""
     count, tall = len(panels), min(0.19 * len(rows), 9) + 0.45
-    shape = (count, 1, count * tall + 1.2) if stacked else (1, count, max(tall + 1.3, 3))
+    shape = (count, 1, count * tall + 1.2) if signed else (1, count, max(tall + 1.3, 3))
     figure, each = _panels(*shape, sharex=True, sharey=True)
     reach = max(float(np.nanmax(np.abs(values), initial=1e-9)) for values in panels.values())
     scale = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} if signed else {"cmap": "Blues", "vmin": 0, "vmax": 1}
     for axes, (title, values) in zip(each, panels.items(), strict=True):
         image = axes.imshow(values, aspect="auto", interpolation="none", **scale)
         axes.set_title(title)
-        across = len(columns) * (1 if stacked else count)
+        across = len(columns) * (1 if signed else count)
         for axis, names, shown, turn in ((axes.yaxis, rows, len(rows), 0), (axes.xaxis, columns, across, 90)):
             labelled = names if shown <= _MOST_LABELS else []
             axis.set_ticks(range(len(labelled)), list(map(short, labelled)), rotation=turn, fontsize=7.5)
@@ -106,7 +105,7 @@ def heat_maps(
                     size=7,
                     color="white" if value > 0.6 else "black",
                 )
-    figure.colorbar(image, ax=each, label=label, shrink=min(1, 2.5 / tall / (count if stacked else 1)), aspect=25)
+    figure.colorbar(image, ax=each, label=label, shrink=min(1, 2.5 / tall / (count if signed else 1)), aspect=25)
     return figure
 
 

@@ -52,7 +52,7 @@ def _add_heat_maps(page: Page, layout: Any, full: Importance, sparse: Importance
             f"full_against_sparse_{name}",
             records,
             caption,
-            partial(figures.heat_maps, titled, full.types, labels, "scaled attribution", True, True),
+            partial(figures.heat_maps, titled, full.types, labels, "scaled attribution", signed=True),
         )
 
 

@@ -63,13 +63,11 @@ class _Patient:
             f"The 90% set: {record['set90'].replace(';', ', ')}." + f" Taken into account: {told}." * bool(told),
         )
         if held := self.model.reliability_at(size):
-            calls = f", made a call for {held['called']:.1%}" + (
-                f", and {held['call_precision']:.1%} of the calls were right" if held["called"] else ""
-            )
+            right = f", and {held['call_precision']:.1%} of the calls were right" if held["called"] else ""
             page.text(
-                f"On thinned samples with {held['from']:,} to {held['to']:,} {unit} from {held['donors']:,} "
-                "validation donors, "
-                f"the model's top type was right for {held['accuracy']:.1%}; it{calls[1:]}. "
+                f"On thinned samples with {held['from']:,} to {held['to']:,} {unit} from {held['donors']:,} validation "
+                f"donors, the model's top type was right for {held['accuracy']:.1%}; "
+                f"it made a call for {held['called']:.1%}{right}. "
                 f"It knows {len(self.model.types)} types, and can mistake any other for one of them."
             )
         else:
@@ -103,12 +101,8 @@ class _Patient:
 
         def listed(features: np.ndarray, sign: int) -> dict[str, float]:
             telling = (at for at in features[:_EVIDENCE] if attributions[at] * sign > 0)
-            return {
-                f"{feature_label(layout, at)} ({values[at]:.{2 if values.dtype.kind == 'f' else 0}f})": float(
-                    attributions[at]
-                )
-                for at in telling
-            }
+            digits = 2 if values.dtype.kind == "f" else 0
+            return {f"{feature_label(layout, at)} ({values[at]:.{digits}f})": float(attributions[at]) for at in telling}
 
         sums = ", ".join(
             f"{block} {attributions[columns].sum():+.2f}"

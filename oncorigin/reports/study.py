@@ -8,11 +8,11 @@ import numpy as np
 from scipy import stats
 
 from oncorigin.engine.cohort import cohort_class
+from oncorigin.models.domain import UNITS
 from oncorigin.models.importance import Importance
 from oncorigin.reports import figures
 from oncorigin.reports.evaluation import (
     MEASURES,
-    UNITS,
     add_curves,
     add_evaluation,
     add_f1_and_confusion,

@@ -74,8 +74,7 @@ def evaluate(
 
     The other arguments are the options of `oncorigin evaluate`.
     """
-    if output is not None:
-        check_output(output, force)
+    check_output(output, force)
     cohort = as_cohort(cohort)
     model, rates = as_model(model, cohort), check_rates(rates, cohort.kind)
     settings = check_whole("draws", draws, 1, 10_000), check_seed(seed), noise, noise_spectrum

@@ -66,7 +66,7 @@ class Cell:
             **evaluator.measure(self.rates, self.subgroup),
         }
         if self.outside is not None:
-            rows = unseen_rows(model, self.outside, model.matched(self.outside), None)
+            rows = unseen_rows(model, self.outside, model.matched(self.outside, 1), None)
             done["outside"] = replace(evaluator, cohort=self.outside, rows=rows).measure(self.rates)
         if self.explains:
             rate = getattr(fit.recipe, "rate", 1.0)

@@ -34,17 +34,16 @@ def explain(
 
     With `output`, they are written with a report that sets them beside those of the samples thinned to `rate`.
     """
-    if output is not None:
-        check_output(output, force)
+    check_output(output, force)
     cohort = as_cohort(cohort)
     model, rate = as_model(model, cohort), SPARSE[cohort.kind] if rate is None else rate
     rate_to_ppm(rate)
     chosen = -1 if target is None else model.types.index(check_choice("the type to explain", target, model.types))
-    matched, processor = model.matched(cohort), choose_devices(device, threads)[0]
+    matched, processor = model.matched(cohort, threads), choose_devices(device, threads)[0]
     rows = held_out_rows(cohort, split) if split else np.arange(len(cohort))
     if not len(rows := rows[matched.sizes[rows] > 0]):
         raise InputError(f"no sample has any {model.domain.unit} to explain")
-    if reasons := [reason for reason in model.unlike_training(cohort, matched)[rows] if reason]:
+    if reasons := [reason for reason in model.unlike_training(cohort, matched, threads)[rows] if reason]:
         log.warning("%d of the samples are unlike the training data; in one, %s", len(reasons), reasons[0])
     full = Explanation.of(model, matched, rows, 1.0, chosen, seed, processor, threads)
     log.info("Largest completeness error: %.4f of probability", full.attributions.error.max())

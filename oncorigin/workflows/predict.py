@@ -37,7 +37,7 @@ def _holds_predictions(path: Path) -> bool:
 def _counted_for(model: Model, cohort: Cohort, threads: int | None) -> Cohort:
     """Calls read from files take the model's bins and genes, whatever those are."""
     if not isinstance(cohort, MutationCohort) or model.kind != cohort.kind or not cohort.layout.genome:
-        return model.matched(cohort)
+        return model.matched(cohort, threads)
     ours, theirs = model.layout.genome, cohort.layout.genome
     if ours and ours.name != theirs.name:
         raise InputError(
@@ -68,9 +68,8 @@ def predict(
     `rate` is the share of each tumour's SNVs that its sample is known to hold. `output` is a TSV file to write,
     and `report` a folder for a page on each sample.
     """
-    for path, is_folder in ((output, False), (report, True)):
-        if path is not None:
-            check_output(path, force, is_folder)
+    check_output(output, force, folder=False)
+    check_output(report, force)
     if output is not None and Path(output).exists() and not _holds_predictions(Path(output)):
         raise InputError(f"{output}: is not an earlier table of predictions, so even --force leaves it alone")
     loaded = as_model(model)
@@ -90,7 +89,7 @@ def predict(
         raise InputError(f"the cohort is on {build}, but --build says {reading['build']}")
     if build != loaded.layout.describe().get("build"):
         loaded = as_model(model, cohort)
-    matched = loaded.matched(cohort) if stored is not None else _counted_for(loaded, cohort, threads)
+    matched = loaded.matched(cohort, threads) if stored is not None else _counted_for(loaded, cohort, threads)
     predictions = Predictions.of(loaded, cohort, matched, rate, weights, processor, threads)
     if report is not None:
         from oncorigin.reports.patient import write_patient_pages
@@ -98,6 +97,9 @@ def predict(
         with writing_folder(report, force) as folder:
             given_facts = {"rate": rate, "sex": sex, "prior": None if prior is None else "given"}
             write_patient_pages(folder, loaded, matched, predictions, given_facts, processor)
+            if output is not None and (table := Path(output).resolve()).parent == Path(report).resolve():
+                write_records(folder / table.name, predictions.records())  # as part of the folder, for --force
+                return predictions
     if output is not None:
         with writing_file(output, force) as file:
             write_records(file, predictions.records())

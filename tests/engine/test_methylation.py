@@ -168,3 +168,9 @@ def test_illuminas_manifest_serves_both_builds(tmp_path, build, beta):
     )
     calls = write(tmp_path / "s.cov", "chr1\t100\t100\t100\t3\t0\nchr1\t500\t500\t0\t0\t3\n")
     assert oncorigin.ingest(calls, manifest=manifest, build=build).features().tolist() == [[beta]]
+
+
+def test_one_stray_cell_does_not_shift_the_samples(tmp_path):
+    text = "probe\tA\tB\ncg00000029\t0.1\t0.2\ncg00000108\t0.3\t0.4\t0.9\ncg00000109\t0.5\t0.6\n"
+    with pytest.raises(InputError, match="line 3: has 4 columns"):
+        oncorigin.ingest(write(tmp_path / "betas.tsv", text))

@@ -113,3 +113,10 @@ def test_a_failed_array_gets_no_call(array_model, array_cohort):
         {"probe": array_cohort.feature_names, "zeros": noise * 0, "halves": noise * 0 + 0.5, "noise": noise}
     )
     assert all("unlike" in reason for reason in oncorigin.predict(array_model, table).reasons)
+
+
+def test_a_table_inside_the_report_folder_can_be_written_again(tmp_path):
+    for force in (False, True):
+        oncorigin.predict("exome", EXAMPLE, tmp_path / "calls.tsv", report=tmp_path, force=force)
+    assert "SKCM" in (tmp_path / "calls.tsv").read_text()
+    assert len(list(tmp_path.glob("*.html"))) == 1
