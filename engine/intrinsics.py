@@ -57,21 +57,42 @@ def fetch_add(_: Any, counters: Any, index: Any, amount: Any) -> Any:
     return types.int64(counters, types.int64, types.int64), generate
 
 
+def _gathering_orders(size: int) -> bytes:
+    """For each choice among the items of `size` bytes in a vector of 16, the order that puts their bytes first."""
+    choices = ([byte for byte in range(16) if bits >> byte // size & 1] for bits in range(1 << 16 // size))
+    return b"".join(bytes(chosen).ljust(16, b"\0") for chosen in choices)
+
+
 @intrinsic
-def store_eight(_: Any, target: Any, at: Any, source: Any, start: Any, offset: Any) -> Any:
-    """`target[at:at + 8] = source[start:start + 8] + offset` on uint32, as one vector operation."""
+def copy_chosen(_: Any, target: Any, at: Any, source: Any, start: Any, bits: Any) -> Any:
+    """Copy those of the 64 items from `source[start]` whose bit is set to `target[at:]`, and return where they end.
+
+    It writes up to 16 bytes past that end. LLVM makes one byte shuffle of each vector.
+    """
+    size = source.dtype.bitwidth // 8
+    items, word, vector = 16 // size, ir.IntType(64), ir.VectorType(ir.IntType(8), 16)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lane = ir.IntType(32)
-        vector = ir.VectorType(lane, 8)
-        to = builder.bitcast(_address(context, builder, target, *args[:2]), vector.as_pointer())
-        origin = builder.bitcast(_address(context, builder, source, *args[2:4]), vector.as_pointer())
-        first = builder.insert_element(vector(ir.Undefined), args[4], lane(0))
-        spread = builder.shuffle_vector(first, first, vector([0] * 8))
-        builder.store(builder.add(builder.load(origin, align=4), spread), to, align=4)
-        return context.get_dummy_value()
+        def as_vectors(pointer: Any) -> Any:
+            return builder.bitcast(pointer, vector.as_pointer())
 
-    return types.void(target, types.uint64, source, types.uint64, types.uint32), generate
+        orders, end = (
+            as_vectors(context.insert_const_bytes(builder.module, _gathering_orders(size), f"orders{size}")),
+            args[1],
+        )
+        for first in map(word, range(0, 64, items)):
+            choice = builder.and_(builder.lshr(args[4], first), word(2**items - 1))
+            origin = _address(context, builder, source, args[2], builder.add(args[3], first))
+            data, order = (builder.load(at, align=1) for at in (as_vectors(origin), builder.gep(orders, [choice])))
+            chosen = vector(ir.Undefined)
+            for lane in map(word, range(16)):
+                byte = builder.extract_element(data, builder.extract_element(order, lane))
+                chosen = builder.insert_element(chosen, byte, lane)
+            builder.store(chosen, as_vectors(_address(context, builder, target, args[0], end)), align=1)
+            end = builder.add(end, builder.ctpop(choice))
+        return end
+
+    return types.uint64(target, types.uint64, source, types.uint64, types.uint64), generate
 
 
 @intrinsic

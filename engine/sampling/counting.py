@@ -6,7 +6,7 @@ Each SNV also has a cell (see `layout.Cells`), which gives its bin and genes in 
 
 import numpy as np
 
-from oncorigin.engine.intrinsics import fetch_add, multiply_wide, popcount, prefetch
+from oncorigin.engine.intrinsics import copy_chosen, fetch_add, multiply_wide, popcount, prefetch
 from oncorigin.engine.jit import kernel, step, u64
 from oncorigin.engine.sampling.subsets import (
     ONE,
@@ -14,7 +14,6 @@ from oncorigin.engine.sampling.subsets import (
     absorb,
     draw_key,
     invert,
-    list_bits,
     pick_few,
     pick_many,
     random_word,
@@ -23,7 +22,8 @@ from oncorigin.engine.sampling.subsets import (
 
 _MILLION = np.uint64(1_000_000)
 _FEW = np.uint64(18)  # below one SNV in this many, picking one by one beats random words
-_BLOCK_WORDS = np.uint64(64)  # the picks of a block stay in the L1 cache
+_BLOCK_WORDS = np.uint64(64)  # the chosen cells of a block stay in the L1 cache
+_AHEAD = np.uint64(1024)  # SNVs
 _ROWS_PER_CLAIM = 4
 
 
@@ -41,18 +41,24 @@ def _add_mask(
     row: np.ndarray,
     cells: np.ndarray,
     mask: np.ndarray,
-    picks: np.ndarray,
+    chosen: np.ndarray,
     change: int,
     bins: int,
     members: np.ndarray,
 ) -> None:
-    words = u64(len(mask))
-    for first in range(u64(0), words, _BLOCK_WORDS):
-        last = min(first + _BLOCK_WORDS, words)
-        for line in range(first << u64(6), last << u64(6), u64(32)):
-            prefetch(cells, line)
-        for pick in range(list_bits(mask, first, last, picks)):
-            _add_cell(row, u64(cells[picks[pick]]), change, bins, members)
+    whole = u64(len(mask)) - ONE  # the last word reaches past the sample, and perhaps past the mapped file
+    for first in range(u64(0), whole, _BLOCK_WORDS):
+        found = u64(0)
+        for word in range(first, min(first + _BLOCK_WORDS, whole)):
+            prefetch(cells, (word << u64(6)) + _AHEAD)
+            prefetch(cells, (word << u64(6)) + _AHEAD + u64(32))
+            found = copy_chosen(chosen, found, cells, word << u64(6), mask[word])
+        for at in range(found):
+            _add_cell(row, u64(chosen[at]), change, bins, members)
+    bits = mask[whole]
+    while bits:
+        _add_cell(row, u64(cells[(whole << u64(6)) + popcount(~bits & (bits - ONE))]), change, bins, members)
+        bits &= bits - ONE
 
 
 @step
@@ -115,7 +121,8 @@ def count_draws(
         largest = max(largest, offsets[sample + 1] - offsets[sample])
     masks = np.empty(largest // 64 + 1, np.uint64)
     before = np.empty(largest // 64 + 1, np.uint32)
-    picks = np.empty(largest // int(_FEW) + 64 * int(_BLOCK_WORDS) + 8, np.uint32)
+    picks = np.empty(largest // int(_FEW) + 1, np.uint32)
+    chosen = np.empty(64 * int(_BLOCK_WORDS) + 8, cells.dtype)
     placed = len(cells) > 0
     while True:
         first = fetch_add(progress, 0, _ROWS_PER_CLAIM)
@@ -154,7 +161,7 @@ def count_draws(
                 for pick in range(k):
                     _add_cell(row, u64(picks[pick]), change, u64(bins), members)
             elif placed:
-                _add_mask(row, own, mask, picks, change, u64(bins), members)
+                _add_mask(row, own, mask, chosen, change, u64(bins), members)
             spectrum = row[bins : bins + channels]
             _set_spectrum(spectrum, mask, before, own_edges, left_out)
             if noise:

@@ -8,18 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.intrinsics import multiply_wide, popcount, prefetch, store_eight
+from oncorigin.engine.intrinsics import multiply_wide, popcount, prefetch
 from oncorigin.engine.jit import step, u64
 
 # The increment and mask of Wang Yi's wyrand, whose output is a function of a counter alone.
 TICK: Any = np.uint64(0xA0761D6478BD642F)
 _FLIP = np.uint64(0xE7037ED1A0B428DB)
 ONE: Any = np.uint64(1)
-
-# For each byte, the places of its set bits, padded to eight.
-_SET_BITS = np.array(
-    [([bit for bit in range(8) if byte >> bit & 1] + [0] * 8)[:8] for byte in range(256)], np.uint32
-).ravel()
 
 
 @step
@@ -72,19 +67,19 @@ def pick_many(mask: np.ndarray, n: int, k: int, counter: int) -> None:
     Each bit is first set independently with a chance near k / n, which makes all subsets of one size
     equally likely. Uniform additions or removals keep that true while they reach the exact size.
     """
-    words = u64(len(mask))
-    sixty_fourths = min(((k + ONE) << u64(6)) // n, u64(32))
-    mask[:] = 0
+    words, digits = u64(len(mask)), u64(6)
+    chance = min(((k + ONE) << digits) // n, u64(32))
+    while digits and not chance & ONE:
+        chance, digits = chance >> ONE, digits - ONE
     # From the lowest binary digit up, OR with a random word takes a chance p to (1 + p) / 2, AND to p / 2.
-    for digit in range(6):
-        if sixty_fourths >> u64(digit) & ONE:
-            for word in range(words):
-                counter += TICK
-                mask[word] |= random_word(counter)
-        elif sixty_fourths & ((ONE << u64(digit)) - ONE):
-            for word in range(words):
-                counter += TICK
-                mask[word] &= random_word(counter)
+    for word in range(words):
+        own = counter + (word + ONE) * TICK
+        bits = random_word(own) if digits else u64(0)
+        for digit in range(ONE, digits):
+            own += words * TICK
+            bits = bits | random_word(own) if chance >> digit & ONE else bits & random_word(own)
+        mask[word] = bits
+    counter += digits * words * TICK
     clear_tail(mask, n)
     size = u64(0)
     for word in range(words):
@@ -110,19 +105,6 @@ def invert(mask: np.ndarray, n: int) -> None:
     for word in range(u64(len(mask))):
         mask[word] = ~mask[word]
     clear_tail(mask, n)
-
-
-@step
-def list_bits(mask: np.ndarray, first: int, last: int, picks: np.ndarray) -> int:
-    """List the set bits of words `first` to `last` without a branch on the data; return how many."""
-    found = u64(0)
-    for word in range(first, last):
-        bits = mask[word]
-        for shift in range(0, 64, 8):
-            byte = bits >> u64(shift) & u64(255)
-            store_eight(picks, found, _SET_BITS, byte << u64(3), (word << u64(6)) + u64(shift))
-            found += popcount(byte)
-    return found
 
 
 @step
