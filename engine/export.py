@@ -51,15 +51,10 @@ def _write_shard(cohort: Cohort, settings: dict[str, Any], key: str, rows: range
     counts = pa.list_(pa.field("item", pa.from_numpy_dtype(draws.dtype), nullable=False), cohort.layout.width)
     fields = [("sample", pa.string(), False), ("copy", pa.int64(), False), ("counts", counts, False)]
     metadata = {"feature_names": json.dumps(cohort.layout.names), "settings": json.dumps(settings), "job": key}
-    schema, step = (
-        pa.schema([pa.field(*field) for field in fields], metadata),
-        _VALUES_A_GROUP // cohort.layout.width + 1,
-    )
+    schema = pa.schema([pa.field(*field) for field in fields], metadata)
+    step = _VALUES_A_GROUP // cohort.layout.width + 1
     options = {"compression": "zstd", "use_dictionary": ["sample"], "write_statistics": ["sample", "copy"]}
-    with (
-        writing_file(path, force=True) as file,
-        pq.ParquetWriter(file, schema, **options) as writer,
-    ):
+    with writing_file(path, force=True) as file, pq.ParquetWriter(file, schema, **options) as writer:
         for batch in draws.batches(np.arange(start, min(start + step, rows.stop)) for start in rows[::step]):
             values = pa.FixedSizeListArray.from_arrays(pa.array(batch.counts.ravel()), type=counts)
             writer.write_table(pa.table([names.take(batch.sample), batch.copy, values], schema=schema))

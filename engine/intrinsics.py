@@ -76,10 +76,8 @@ def copy_chosen(_: Any, target: Any, at: Any, source: Any, start: Any, bits: Any
         def as_vectors(pointer: Any) -> Any:
             return builder.bitcast(pointer, vector.as_pointer())
 
-        orders, end = (
-            as_vectors(context.insert_const_bytes(builder.module, _gathering_orders(size), f"orders{size}")),
-            args[1],
-        )
+        orders = as_vectors(context.insert_const_bytes(builder.module, _gathering_orders(size), f"orders{size}"))
+        end = args[1]
         for first in map(word, range(0, 64, items)):
             choice = builder.and_(builder.lshr(args[4], first), word(2**items - 1))
             origin = _address(context, builder, source, args[2], builder.add(args[3], first))

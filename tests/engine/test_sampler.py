@@ -212,3 +212,15 @@ def test_a_torch_loader_with_workers_repeats_no_draw(mixed):
 def test_bad_arguments_are_refused(mixed, wrong):
     with pytest.raises(oncorigin.InputError):
         mixed.augment(**{"rate": 0.5, **wrong})
+
+
+@pytest.mark.parametrize("rate", [0.02, 0.3, 0.8])
+def test_fine_bins_with_wide_cells_count_the_same_draw(mixed, rate):
+    fine = oncorigin.recount(mixed, bin_size=10_000)
+    assert len(fine.layout.cells.lengths) > 2**16
+    coarse, counts = mixed.augment(rate, 2)[0].counts, fine.augment(rate, 2)[0].counts
+    starts = [
+        at for at, name in enumerate(fine.feature_names[: fine.layout.bins]) if int(name.split(".")[1]) % 100 == 0
+    ]
+    summed = np.add.reduceat(counts[:, : fine.layout.bins], starts, axis=1)
+    np.testing.assert_array_equal(np.hstack([summed, counts[:, fine.layout.bins :]]), coarse)
