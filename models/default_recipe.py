@@ -114,10 +114,8 @@ class DefaultRecipe:
         kept = statistics.best_markers(_MOST_PROBES)
         cohort, lowest, few = cohort.with_probes(kept), min(max(0.01, 5 / len(kept)), 0.5), len(kept) <= _FEW_FEATURES
         shape = {"network": "methylation", "features": len(kept), "curves": 4 * few, **_ensemble(split, len(kept))}
-        plan, rates = (
-            Fresh([rows], _spread(lowest, 2, 100), [0.0], seed),
-            Rates(3e-3, dropout=(0.15,), weight_decay=0.1, cosine=True),
-        )
+        plan = Fresh([rows], _spread(lowest, 2, 100), [0.0], seed)
+        rates = Rates(3e-3, dropout=(0.15,), weight_decay=0.1, cosine=True)
         course = self._course(cohort, split, shape, rates, plan, lowest, 8000 if few else 3000, seed)
         course.network.mean.set_value(statistics.mean[kept].astype(np.float32))  # type: ignore[attr-defined]
         return course

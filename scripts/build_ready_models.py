@@ -39,11 +39,8 @@ def write_density(cohorts: dict[str, oncorigin.Cohort]) -> None:
 
 def write_example(model: oncorigin.Model) -> None:
     """A simulated melanoma exome: places and classes drawn from the type's mean profile, and BRAF V600E."""
-    rng, layout, typical = (
-        np.random.default_rng(0),
-        model.layout,
-        model.typical[model.types.index("SKCM")].astype(float),
-    )
+    rng, layout = np.random.default_rng(0), model.layout
+    typical = model.typical[model.types.index("SKCM")].astype(float)
     bins, classes = (
         rng.choice(len(own), 250, p=own / own.sum())
         for own in (typical[layout.blocks[name]] for name in ("bins", "spectrum"))
@@ -51,19 +48,13 @@ def write_example(model: oncorigin.Model) -> None:
     records = [(7, 140453136, "A", "T")]
     for place, change in zip(bins, classes, strict=True):
         on, index = map(int, layout.names[place].removeprefix("chr").split("."))
-        position = (
-            int(
-                rng.integers(index * layout.bin_size, min((index + 1) * layout.bin_size, layout.genome.lengths[on - 1]))
-            )
-            + 1
-        )
+        end = min((index + 1) * layout.bin_size, layout.genome.lengths[on - 1])
+        position = int(rng.integers(index * layout.bin_size, end)) + 1
         records.append((on, position, *CLASSES[change].split(">")))
     lines = [
         "##fileformat=VCFv4.2",
         "##source=simulated, from no patient; most REF bases are not the genome's",
         "##reference=GRCh37",
-    ]
-    lines += [
         "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO",
         *("{}\t{}\t.\t{}\t{}\t.\tPASS\t.".format(*record) for record in sorted(records)),
     ]

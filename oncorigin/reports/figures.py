@@ -149,10 +149,8 @@ def spectra(rows: Mapping[str, np.ndarray], label: str) -> Figure:
 def tracks(layout: Layout, rows: Mapping[str, np.ndarray], label: str, points: int = _MOST_TRACK_POINTS) -> Figure:
     """Values along the genome. Neighbouring bins are summed, down to about `points`."""
     figure, each = _panels(len(rows), 1, 0.8 * len(rows) + 0.45, sharex=True)
-    ends, edges = (
-        np.cumsum([0, *layout.bins_per_chromosome]),
-        np.r_[0 : layout.bins : -(-layout.bins // points), layout.bins],
-    )
+    ends = np.cumsum([0, *layout.bins_per_chromosome])
+    edges = np.r_[0 : layout.bins : -(-layout.bins // points), layout.bins]
     for axes, (name, values) in zip(each, rows.items(), strict=True):
         for at in range(1, len(ends) - 1, 2):
             axes.axvspan(ends[at], ends[at + 1], color="#eef1f4", linewidth=0)

@@ -36,18 +36,13 @@ def _add_heat_maps(page: Page, layout: Any, full: Importance, sparse: Importance
         if block.stop == block.start:
             continue
         chosen = block.start + np.argsort(-np.abs(full.scaled[:, block]).max(axis=0), kind="stable")[:_HEAT_FEATURES]
-        labels, panels = (
-            [feature_label(layout, at) for at in chosen],
-            {1.0: full.scaled[:, chosen], sparse.rate: thinned[:, chosen]},
-        )
+        labels = [feature_label(layout, at) for at in chosen]
+        panels = {1.0: full.scaled[:, chosen], sparse.rate: thinned[:, chosen]}
         records = [
             record for rate, values in panels.items() for record in _records(full.types, labels, values, rate=rate)
         ]
         titled = {f"{percent(rate)} kept": values for rate, values in panels.items()}
-        caption = (
-            f"The leading {_BLOCKS[name]}, in the order of the full data: means after each sample's "
-            "log-modulus scaling."
-        )
+        caption = f"The leading {_BLOCKS[name]}, in the order of the full data: means after log-modulus scaling."
         page.figure(
             f"full_against_sparse_{name}",
             records,
@@ -58,11 +53,11 @@ def _add_heat_maps(page: Page, layout: Any, full: Importance, sparse: Importance
 
 def add_importance(page: Page, layout: Any, full: Importance, sparse: Importance | None) -> None:
     page.heading("Each type's leading features")
+    cut = f" Figures show the first {_MOST_TYPES} types, and the TSV files all." * (len(full.types) > _MOST_TYPES)
     page.text(
         "Integrated gradients share out a type's probability among the features. These are means over the samples "
-        "explained as each type; positive values speak for it. They show what the model uses, not what causes a cancer."
-        + f" Figures show the first {_MOST_TYPES} types, and the TSV files all."
-        * (len(full.types) > _MOST_TYPES)
+        "explained as each type; positive values speak for it. They show what the model uses, not what causes a "
+        f"cancer.{cut}"
     )
     top = [
         {

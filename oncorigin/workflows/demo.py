@@ -26,10 +26,8 @@ def demo(
         cohort = oncorigin.ingest(simulated.inputs, folder / "cohort", **simulated.options, threads=threads)
         model = oncorigin.train(cohort, folder / "model", seed=seed, threads=threads)
         log.info("Evaluating, explaining and predicting")
-        measured, explained = (
-            oncorigin.evaluate(model, cohort, threads=threads),
-            oncorigin.explain(model, cohort, threads=threads),
-        )
+        measured = oncorigin.evaluate(model, cohort, threads=threads)
+        explained = oncorigin.explain(model, cohort, threads=threads)
         reading = {} if methylation else {"reference": simulated.options["reference"]}
         oncorigin.predict(
             model, simulated.patient, folder / "patient.tsv", report=folder / "patients", threads=threads, **reading

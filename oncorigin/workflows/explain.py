@@ -15,6 +15,13 @@ from oncorigin.models.model import Model, as_model
 from oncorigin.models.splits import held_out_rows
 
 SPARSE = {"mutations": 0.1, "methylation": 0.5}
+_THINNED_OF_A_TYPE = 300  # only their mean is shown
+
+
+def _some_of_each_type(rows: np.ndarray, types: list[str], seed: int) -> np.ndarray:
+    rng, of_type = np.random.default_rng(seed), np.array(types)
+    groups = (rng.permutation(rows[of_type == name])[:_THINNED_OF_A_TYPE] for name in sorted(set(types)))
+    return np.sort(np.concatenate(list(groups)))
 
 
 def explain(
@@ -52,8 +59,9 @@ def explain(
     from oncorigin.reports.importance import add_completeness, add_importance
     from oncorigin.reports.page import Page
 
+    some = _some_of_each_type(rows, full.explained, seed)
     sparse = (
-        Explanation.of(model, matched, rows, rate, chosen, seed, processor, threads).importance if rate < 1 else None
+        Explanation.of(model, matched, some, rate, chosen, seed, processor, threads).importance if rate < 1 else None
     )
     with writing_folder(output, force) as folder:
         names, keys = full.layout.names, {"sample": full.samples}

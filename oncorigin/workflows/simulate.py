@@ -114,10 +114,8 @@ def simulate_methylation(folder: Path, per_type: int = 40, seed: int = 0) -> Sim
     rng, probes = np.random.default_rng(seed), [f"cg{at + 1:08}" for at in range(_PROBES)]
     folder.mkdir(parents=True, exist_ok=True)
     samples, types = _write_sheet(folder, per_type), list(SIGNATURES)
-    markers, usual = (
-        rng.permutation(_PROBES)[: len(types) * _MARKERS].reshape(len(types), -1),
-        rng.choice([-2.0, 2.0], _PROBES),
-    )
+    markers = rng.permutation(_PROBES)[: len(types) * _MARKERS].reshape(len(types), -1)
+    usual = rng.choice([-2.0, 2.0], _PROBES)
     means = np.tile(usual, (len(types), 1))
     means[np.arange(len(types))[:, None], markers] *= -0.5
     labels = [*(types.index(name) for _, name in samples), len(types) - 1]
