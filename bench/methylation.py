@@ -19,7 +19,7 @@ _TISSUES, _PROBES_A_GROUP = 18, 16_384
 _TELLING = 0.4  # the paper kept 10,360 of 25,978 probes
 
 
-def _simulate(path: Path, samples: int, probes: int) -> pa.Table:
+def simulate_arrays(path: Path, samples: int, probes: int) -> pa.Table:
     """Write betas with a row a probe, and return the sheet."""
     rng, names = np.random.default_rng(0), [f"S{at:05}" for at in range(samples)]
     tissues = np.arange(samples) % _TISSUES
@@ -52,7 +52,7 @@ def _with_scikit_learn(path: Path, sheet: pa.Table) -> None:
 def run(setting: Setting) -> Iterator[Row]:
     path, stored = setting.scratch / "large" / "betas.parquet", setting.scratch / "large" / "cohort"
     samples, probes = setting.pick((360, 2000), (7339, 25_978))
-    sheet = _simulate(path, samples, probes)
+    sheet = simulate_arrays(path, samples, probes)
 
     def whole_job() -> None:
         oncorigin.train(oncorigin.ingest(path, samples=sheet), recipe="paper", split="split")
@@ -68,7 +68,7 @@ def run(setting: Setting) -> Iterator[Row]:
     ours, theirs = race(setting.repeats, (60, whole_job), (60, partial(_with_scikit_learn, path, sheet)))
     yield Row("Parquet to the paper's model", ours, "models/min", "scikit-learn", theirs, "2x")
     samples, probes = setting.pick((90, 20_000), (2000, 485_577))
-    _simulate(path, samples, probes)
+    simulate_arrays(path, samples, probes)
     work = (
         f"cohort = oncorigin.ingest({str(path)!r}, {str(stored)!r}, force=True); rows = cohort.indices()\n"
         "from oncorigin.engine.methylation.selection import compare_tissues; compare_tissues(cohort, rows, "
