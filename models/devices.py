@@ -18,6 +18,8 @@ def choose_devices(device: str = "auto", threads: int | None = None) -> list[Any
     kind = check_choice("the device", device, DEVICES)
     if threads is not None:  # XLA reads this once, when it starts its CPU threads
         os.environ.setdefault("PJRT_NPROC", str(thread_count(threads)))
+    # JAX would take three quarters of a GPU at once, and leave none for a second run or another worker.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     _keep_compiled_programs()
     try:
         devices = jax.devices(None if kind == "auto" else kind)
