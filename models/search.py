@@ -49,14 +49,17 @@ def _propose(stacks: int, trials: list[dict[str, Any]], count: int, seed: int) -
     """The next points. They depend on the finished trials alone, so a resumed search goes the same way."""
     from skopt import Optimizer
     from skopt.space import Categorical, Integer, Real
+    from skopt.utils import cook_estimator
 
     space = [Real(1e-4, 1e-2, "log-uniform")]
     for _ in range(stacks):
         space += [Integer(0, 5), Integer(5, 1024), Categorical(["relu", "softplus"])]
         space += [Real(1e-3, 0.5, "log-uniform"), Real(1e-6, 0.5, "log-uniform")]
-    state = int(np.random.default_rng([seed, len(trials)]).integers(2**31))
+    rng = np.random.RandomState(np.random.default_rng([seed, len(trials)]).integers(2**31))
+    # Given only the name, the optimizer would set an `n_jobs` that fails with scikit-learn 1.10.
+    process = cook_estimator("GP", space, random_state=rng.randint(2**31 - 1))
     optimizer = Optimizer(
-        space, "GP", n_initial_points=_RANDOM_CALLS, acq_func="EI", acq_optimizer="sampling", random_state=state
+        space, process, n_initial_points=_RANDOM_CALLS, acq_func="EI", acq_optimizer="sampling", random_state=rng
     )
     with warnings.catch_warnings(action="ignore"):  # the Gaussian process warns of every kernel bound that it meets
         if trials:
