@@ -145,8 +145,11 @@ class Rows(NamedTuple):
 
 
 def has_row_names(width: int, rows: Sequence[Sequence[str]]) -> bool:
-    """R leaves out the name of its row names, so that rows are one cell longer than the header's `width`."""
-    return bool(rows) and len(rows[0]) == width + 1 and any(any(row[width:]) for row in rows)
+    """R leaves out the name of its row names, so that rows are one cell longer than the header's `width`.
+
+    A few longer rows are stray cells, and taking them for that would shift every column.
+    """
+    return 2 * sum(len(row) == width + 1 and bool(row[-1]) for row in rows) >= max(len(rows), 1)
 
 
 def read_rows(

@@ -8,6 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
@@ -36,7 +37,15 @@ log = logging.getLogger("oncorigin")
 
 
 def _print(lines: Iterable[object]) -> None:
-    print(*lines, sep="\n")
+    with suppress(BrokenPipeError):  # the reader, such as `head`, has had enough; Typer would call that a failure
+        print(*lines, sep="\n")
+
+
+def _print_rows(rows: Iterable[Iterable[Any]]) -> None:
+    from oncorigin.engine.tsv import write_rows
+
+    with suppress(BrokenPipeError):
+        write_rows(sys.stdout, rows)
 
 
 def _show_version(wanted: bool) -> None:
@@ -132,15 +141,13 @@ def tune(cohort: CohortPath, output: Output, **options: Any) -> None:
 @with_options("split rates draws subgroup noise noise_spectrum seed device threads force")
 def evaluate(model: ModelPath, cohort: CohortPath, output: Output, **options: Any) -> None:
     """Score a model on donors that it has not seen."""
-    from oncorigin.engine.tsv import write_rows
-
     results = oncorigin.evaluate(model, cohort, output, **options)["results"]
     columns = ["rate", "rate_known", "accuracy", "top2", "top3", "macro_f1", "ece"]
     rows = (
         [round(result[column], 3) if at > 1 else result[column] for at, column in enumerate(columns)]
         for result in results
     )
-    write_rows(sys.stdout, [columns, *rows])
+    _print_rows([columns, *rows])
 
 
 @app.command()
@@ -155,12 +162,10 @@ def predict(
     **options: Any,
 ) -> None:
     """Name each sample's tissue of origin, as TSV."""
-    from oncorigin.engine.tsv import write_rows
-
     predictions = oncorigin.predict(model, files, output, rate=rate, **options)
     if output is None:
         records = predictions.records()
-        write_rows(sys.stdout, [records[0], *(record.values() for record in records)])
+        _print_rows([records[0], *(record.values() for record in records)])
 
 
 @app.command()
@@ -221,7 +226,7 @@ def main() -> None:
             app(prog_name="oncorigin")
         finally:
             sys.stdout.flush()
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
+    except BrokenPipeError:  # or Python would try to flush again as it exits
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except InputError as error:
         sys.exit(f"error: {error}")

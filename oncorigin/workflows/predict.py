@@ -97,8 +97,12 @@ def predict(
         with writing_folder(report, force) as folder:
             given_facts = {"rate": rate, "sex": sex, "prior": None if prior is None else "given"}
             write_patient_pages(folder, loaded, matched, predictions, given_facts, processor)
-            if output is not None and (table := Path(output).resolve()).parent == Path(report).resolve():
-                write_records(folder / table.name, predictions.records())  # as part of the folder, for --force
+            if output is not None and Path(output).resolve().is_relative_to(home := Path(report).resolve()):
+                table = folder / Path(output).resolve().relative_to(home)  # part of the folder, so --force replaces it
+                if table.exists():
+                    raise InputError(f"{output}: the report needs that name; choose another for the table")
+                table.parent.mkdir(parents=True, exist_ok=True)
+                write_records(table, predictions.records())
                 return predictions
     if output is not None:
         with writing_file(output, force) as file:

@@ -170,7 +170,15 @@ def test_illuminas_manifest_serves_both_builds(tmp_path, build, beta):
     assert oncorigin.ingest(calls, manifest=manifest, build=build).features().tolist() == [[beta]]
 
 
-def test_one_stray_cell_does_not_shift_the_samples(tmp_path):
-    text = "probe\tA\tB\ncg00000029\t0.1\t0.2\ncg00000108\t0.3\t0.4\t0.9\ncg00000109\t0.5\t0.6\n"
-    with pytest.raises(InputError, match="line 3: has 4 columns"):
-        oncorigin.ingest(write(tmp_path / "betas.tsv", text))
+@pytest.mark.parametrize("end", ["", "\t"])
+@pytest.mark.parametrize("row", [0, 1])
+def test_one_stray_cell_does_not_shift_the_samples(tmp_path, row, end):
+    rows = [f"cg0000000{at}\t0.1\t0.2" + ("\t0.9" if at == row else end) for at in range(3)]
+    path = write(tmp_path / "betas.tsv", "\n".join(["probe\tA\tB", *rows, ""]))
+    if row and not end:
+        with pytest.raises(InputError, match="line 3: has 4 columns"):
+            oncorigin.ingest(path)
+    else:  # the first row shows a column with no name, which is no sample
+        cohort = oncorigin.ingest(path)
+        assert cohort.samples == ["A", "B"]
+        np.testing.assert_allclose(cohort.features(), [[0.1] * 3, [0.2] * 3], atol=1e-3)

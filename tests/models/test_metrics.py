@@ -22,7 +22,7 @@ def test_metrics_equal_scikit_learns():
         assert ours[f"top{k}"] == theirs.top_k_accuracy_score(truth, shares, k=k, labels=range(5))
     assert ours["macro_f1"] == pytest.approx(theirs.f1_score(truth, top, average="macro"))
     assert ours["confusion"] == theirs.confusion_matrix(truth, top).tolist()
-    expected = theirs.precision_recall_fscore_support(truth, top, labels=range(4))
+    expected = theirs.precision_recall_fscore_support(truth, top, labels=range(4), average=None)
     for name, values in zip(("ppv", "sensitivity", "f1", "draws"), expected, strict=True):
         assert [row[name] for row in ours["per_type"][:4]] == pytest.approx(values)
     assert ours["call_precision"] == pytest.approx(expected[0][0])

@@ -85,6 +85,7 @@ def test_predict_into_head_is_quiet(tmp_path):
         assert process.stdout.readline().startswith(b"sample\t")
         process.stdout.close()
         assert all(line.startswith(b"Device") for line in process.stderr.read().splitlines())
+    assert process.returncode == 0
 
 
 def test_every_option_is_in_the_manual():

@@ -117,6 +117,8 @@ def test_a_failed_array_gets_no_call(array_model, array_cohort):
 
 def test_a_table_inside_the_report_folder_can_be_written_again(tmp_path):
     for force in (False, True):
-        oncorigin.predict("exome", EXAMPLE, tmp_path / "calls.tsv", report=tmp_path, force=force)
-    assert "SKCM" in (tmp_path / "calls.tsv").read_text()
+        oncorigin.predict("exome", EXAMPLE, tmp_path / "tables" / "calls.tsv", report=tmp_path, force=force)
+    assert "SKCM" in (tmp_path / "tables" / "calls.tsv").read_text()
     assert len(list(tmp_path.glob("*.html"))) == 1
+    with pytest.raises(InputError, match="the report needs that name"):
+        oncorigin.predict("exome", EXAMPLE, tmp_path / "new" / "simulated_exome.html", report=tmp_path / "new")
