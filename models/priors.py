@@ -32,10 +32,13 @@ def _read_prior(path: PathLike, types: list[str]) -> dict[str, float]:
     with InputFile(path) as file:
         table = read_rows(file, type_column, "line with one of the model's types and its weight", headed=False)
     weights, column = dict[str, float](), type_column(table.header)[0]
+    decimal_commas = any("," in row[1 - column] for row in table.rows)
     for at, row in enumerate(table.rows):
         name, cell = row[column], row[1 - column]
         if not _WEIGHT.fullmatch(cell):
             raise table.error(at, f"the weight of {name} is {cell!r}, not a plain number such as 0.25 or 1250")
+        if decimal_commas and "." in cell:
+            raise table.error(at, f"the weight of {name}, {cell!r}, is ambiguous among others with decimal commas")
         weight = float(cell.removesuffix("%").replace(",", ".")) / (100 if "%" in cell else 1)
         if weights.setdefault(name.casefold() if name.casefold() in known else name, weight) != weight:
             raise table.error(at, f"{name} has another weight further up")

@@ -122,3 +122,8 @@ def test_a_table_inside_the_report_folder_can_be_written_again(tmp_path):
     assert len(list(tmp_path.glob("*.html"))) == 1
     with pytest.raises(InputError, match="the report needs that name"):
         oncorigin.predict("exome", EXAMPLE, tmp_path / "new" / "simulated_exome.html", report=tmp_path / "new")
+
+
+def test_a_point_among_decimal_commas_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"line 2: .* is ambiguous"):
+        oncorigin.predict("exome", EXAMPLE, prior=write(tmp_path / "prior.csv", "ACC;0,25\nBLCA;1.250\n"))
