@@ -58,10 +58,12 @@ def _judge_assays(cohort: Cohort, threads: int | None) -> np.ndarray:
 
 def likeness(betas: np.ndarray, typical: np.ndarray) -> np.ndarray:
     """Each row's highest correlation, over its observed probes, with a tissue's mean betas; 0 if it is constant."""
-    seen, means = (betas == betas).astype(np.float32), np.nan_to_num(typical, nan=0.5).T
-    count = seen.sum(axis=1, keepdims=True).clip(1)
-    centred = np.nan_to_num(betas - np.nansum(betas, axis=1, keepdims=True) / count)
-    spread = (centred**2).sum(axis=1, keepdims=True) * (seen @ means**2 - (seen @ means) ** 2 / count)
+    seen, means = betas == betas, np.nan_to_num(typical, nan=0.5).T
+    count, centred = seen.sum(axis=1, keepdims=True, dtype=np.float32).clip(1), np.where(seen, betas, 0)
+    centred -= centred.sum(axis=1, keepdims=True) / count
+    centred *= seen
+    seen = seen.astype(np.float32)
+    spread = np.vecdot(centred, centred)[:, None] * (seen @ means**2 - (seen @ means) ** 2 / count)
     return (centred @ means / np.sqrt(spread.clip(1e-6))).max(axis=1)
 
 
@@ -99,11 +101,18 @@ class Domain:
     def covers(self, sizes: np.ndarray) -> np.ndarray:
         return (self.fewest <= sizes) & (sizes <= self.most)
 
-    def wrong_kind(self, cohort: Cohort, matched: Cohort, typical: np.ndarray, threads: int | None) -> np.ndarray:
-        """For each sample, why no draw of it can be called; "" if there is no such reason."""
+    def wrong_kind(
+        self, cohort: Cohort, matched: Cohort, typical: np.ndarray, threads: int | None, rows: np.ndarray | None = None
+    ) -> np.ndarray:
+        """For each sample, why no draw of it can be called; "" if there is no such reason.
+
+        If `rows` is given, only those samples need be judged.
+        """
         reasons = np.full(len(cohort), "", object)
         if not isinstance(cohort, MutationCohort):
-            odd = likeness(matched.features(threads=threads), typical) < self.likeness
+            odd = np.zeros(len(cohort), bool)
+            for batch in matched.augment(1.0, batch_size=None, samples=rows, threads=threads):
+                odd[batch.sample] = likeness(batch.counts, typical) < self.likeness
             reasons[odd & self.covers(matched.sizes)] = "the betas are unlike those of any tissue that the model knows"
             return reasons
         for at, found in enumerate(assays(cohort, threads) if self.assays else ()):

@@ -109,7 +109,7 @@ class Fit:
         domain = Domain.fit(own, self.split.rows(TRAIN), hidden.sizes, max(course.served), typical, self.threads)
         probabilities = calibration.probabilities(hidden)
         right = probabilities.argmax(axis=1) == labels[hidden.sample]
-        wrong_kind = domain.wrong_kind(own, cohort, typical, self.threads)[hidden.sample]
+        wrong_kind = domain.wrong_kind(own, cohort, typical, self.threads, rows)[hidden.sample]
         called = domain.refusals(probabilities, hidden.sizes, wrong_kind) == ""
         reliability = metrics.by_size(hidden.sizes, right, called, cohort.donors[hidden.sample])
         return {"calibration": asdict(calibration), "domain": asdict(domain), "reliability": reliability}
