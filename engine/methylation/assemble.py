@@ -45,6 +45,13 @@ def _to_betas(name: str, block: Block, scale: str, kept: np.ndarray) -> np.ndarr
     return values.clip(0, 1) if low < 0 or high > 1 else values
 
 
+def _means(columns: np.ndarray, values: np.ndarray, width: int) -> np.ndarray:
+    seen = ~np.isnan(values)
+    sums, counts = (np.bincount(columns[seen], weights, width) for weights in (values[seen], None))
+    # One bit pattern for NaN, so that equal data has an equal signature.
+    return np.where(counts, sums / counts.clip(1), np.nan)
+
+
 class _Pieces:
     """Every block read so far. Only when all are read is the matrix's shape known."""
 
@@ -111,23 +118,20 @@ class _Pieces:
             for at, sample in enumerate(piece.samples.tolist()):
                 by_sample[sample].append((piece, at))
         self.scratch.flush()
-        previous, columns, unique = list[int](), np.arange(0), True
+        previous, columns, unique, in_order = list[int](), np.arange(0), True, False
         for row, parts in zip(row_of, by_sample, strict=True):
             if (current := [id(piece.probes) for piece, _ in parts]) != previous:
                 previous, columns = current, column_of[np.concatenate([piece.probes for piece, _ in parts])]
                 unique = np.bincount(columns).max(initial=0) <= 1
+                in_order = np.array_equal(columns, np.arange(betas.shape[1]))
             values = np.concatenate([self._row(piece, at) for piece, at in parts])
-            if unique:
-                line: np.ndarray = np.full(betas.shape[1], np.nan, np.float32)
-                line[columns] = values
+            if in_order:
+                betas[row] = values
+            elif unique:
+                betas[row] = np.nan
+                betas[row, columns] = values
             else:
-                seen = ~np.isnan(values)
-                with np.errstate(invalid="ignore"):
-                    line = np.bincount(columns[seen], values[seen], betas.shape[1]) / np.bincount(
-                        columns[seen], None, betas.shape[1]
-                    )
-                line[np.isnan(line)] = np.nan  # one bit pattern, so that equal data has an equal signature
-            betas[row] = line
+                betas[row] = _means(columns, values, betas.shape[1])
 
     def _row(self, piece: _Piece, at: int) -> np.ndarray:
         if isinstance(piece.values, np.ndarray):

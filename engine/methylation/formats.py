@@ -91,22 +91,24 @@ def _whole_header(file: InputFile, start: int, separator: str, cells: list[str])
     return [""] * has_row_names(len(cells), _rows_after(file, start, separator, 1000)) + cells
 
 
-def _names(column: pa.Array) -> list[str]:
-    texts, codes = distinct(column)
+def _row_names(table: Any, key: int | None) -> list[str]:
+    if key is None:
+        return [UNNAMED] * len(next(iter(table.values())))
+    texts, codes = distinct(whole(table[key]))
     return [texts[code] for code in codes.tolist()]
 
 
 def _block(
-    table: Any, cells: Sequence[str], key: int | None, columns: Sequence[tuple[str, int, int | None]], wide: bool
+    table: Any, cells: Sequence[str], down: list[str], columns: Sequence[tuple[str, int, int | None]], wide: bool
 ) -> Block:
-    """`wide` tables have a row a sample; others a row a probe."""
-    rows = len(table[columns[0][1]])
+    """`wide` tables have a row a sample; others a row a probe. `down` names the rows."""
+    rows = len(down)
     values = np.empty((len(columns), rows), np.float32)
     for row, (_, at, test) in zip(values, columns, strict=True):
         row[:] = _numbers(whole(table[at]), cells[at])
         if test is not None:
             row[_numbers(whole(table[test]), cells[test]) > DETECTED_BELOW] = np.nan
-    across, down = [name for name, *_ in columns], [UNNAMED] * rows if key is None else _names(whole(table[key]))
+    across = [name for name, *_ in columns]
     if not wide:
         return Block(across, down, values)
     filled = [at for at, name in enumerate(down) if name or not np.isnan(values[:, at]).all()]
@@ -138,9 +140,11 @@ def open_arrow(name: str, file: InputFile | None, start: pa.Table, keys: pa.Tabl
             return None
 
     def blocks(_: Any) -> Iterator[Block]:
+        down: list[str] = []
         for table, part in _arrow_pieces(file, start, key, columns):
             try:
-                yield _block(table, cells, key, part, wide)
+                down = down or _row_names(table, key)
+                yield _block(table, cells, down, part, wide)
             except RowError as error:
                 raise InputError(f"{name}: {error.cause}") from None
 
@@ -247,7 +251,7 @@ def _text_blocks(
                 table = dialects[0].parse(text)
             except pa.ArrowInvalid:  # some cell is not a plain number
                 table = dialects[-1].parse(text)
-            yield _block(table, header.cells, key, columns, wide)
+            yield _block(table, header.cells, _row_names(table, key), columns, wide)
         except RowError as error:
             raise InputError(f"{file.name}, line {line + error.row}: {error.cause}") from None
         line += len(table[used[0]])
