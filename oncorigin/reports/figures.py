@@ -146,8 +146,10 @@ def spectra(rows: Mapping[str, np.ndarray], label: str) -> Figure:
     return figure
 
 
-def tracks(layout: Layout, rows: Mapping[str, np.ndarray], label: str, points: int = _MOST_TRACK_POINTS) -> Figure:
-    """Values along the genome. Neighbouring bins are summed, down to about `points`."""
+def tracks(
+    layout: Layout, rows: Mapping[str, np.ndarray], label: str, points: int = _MOST_TRACK_POINTS, signed: bool = False
+) -> Figure:
+    """Values along the genome. Neighbouring bins are summed, down to about `points`. If `signed`, red is above zero."""
     figure, each = _panels(len(rows), 1, 0.8 * len(rows) + 0.45, sharex=True)
     ends = np.cumsum([0, *layout.bins_per_chromosome])
     edges = np.r_[0 : layout.bins : -(-layout.bins // points), layout.bins]
@@ -155,7 +157,6 @@ def tracks(layout: Layout, rows: Mapping[str, np.ndarray], label: str, points: i
         for at in range(1, len(ends) - 1, 2):
             axes.axvspan(ends[at], ends[at + 1], color="#eef1f4", linewidth=0)
         summed = np.add.reduceat(values, edges[:-1])
-        signed = summed.min() < 0
         for part, colour in ((summed.clip(0), RED if signed else BLUE), (summed.clip(max=0), BLUE))[: 1 + signed]:
             axes.fill_between(
                 edges, np.r_[part, 0], step="post", color=colour, linewidth=0.4, rasterized=len(part) > 500

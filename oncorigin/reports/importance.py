@@ -92,7 +92,7 @@ def add_importance(page: Page, layout: Any, full: Importance, sparse: Importance
             "bins",
             records,
             caption,
-            lambda: figures.tracks(layout, dict(zip(shown, bins, strict=False)), "mean attribution"),
+            lambda: figures.tracks(layout, dict(zip(shown, bins, strict=False)), "mean attribution", signed=True),
         )
 
 

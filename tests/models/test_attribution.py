@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 from scipy.special import softmax
 
 import oncorigin
@@ -7,6 +8,7 @@ from oncorigin.models.attribution import integrated_gradients
 from oncorigin.models.importance import log_modulus
 from oncorigin.models.layers import weights_of
 from oncorigin.models.networks import build_network
+from oncorigin.reports import figures
 
 COUNTS = np.random.default_rng(0).poisson(1.5, (5, 12)).astype(np.uint16)
 TARGET = np.array([0, 1, 1, 0, 1])
@@ -70,3 +72,8 @@ def test_the_methylation_model_finds_its_markers(array_model, array_cohort, arra
 def test_log_modulus_scales_each_sign_apart():
     values = np.expm1([[2.0, 1, 0, 0.5, 0.25], [0, 0, 0, 0, 0]]) * [1, 1, 1, -1, -1]
     np.testing.assert_allclose(log_modulus(values), [[1, 0.5, 0, -1, -0.5], [0] * 5])
+
+
+def test_a_track_that_only_speaks_for_a_type_is_red(cohort):
+    figure = figures.tracks(cohort.layout, {"type": np.ones(cohort.layout.bins)}, "attribution", signed=True)
+    assert to_hex(figure.axes[0].collections[0].get_facecolor()[0]) == figures.RED
