@@ -36,6 +36,20 @@ class Answers(NamedTuple):
         return self.probabilities.argmax(axis=1) == self.truth
 
 
+class _Verdicts(NamedTuple):
+    """What the pooled measures need of `Answers`, without its columns for every type."""
+
+    sample: np.ndarray
+    sizes: np.ndarray
+    right: np.ndarray
+    called: np.ndarray
+    confidence: np.ndarray
+
+    @classmethod
+    def of(cls, answers: Answers) -> "_Verdicts":
+        return cls(answers.sample, answers.sizes, answers.right, answers.called, answers.probabilities.max(axis=1))
+
+
 def subgroups(cohort: Cohort, rows: np.ndarray, column: str | None) -> dict[str, np.ndarray]:
     cells = cohort.column(column) if column else np.full(len(cohort), "")
     folded = np.array([cell.casefold() for cell in cells])
@@ -113,7 +127,7 @@ class Evaluator:
                         if len((own := where(answers, members[answers.sample])).sample):
                             found["subgroups"].append({"subgroup": name, **head, **self._summary(own)})
                     if not known:
-                        hidden.append(answers)
+                        hidden.append(_Verdicts.of(answers))
                 advance(1)
         pooled = joined(hidden)
         return {
@@ -124,6 +138,6 @@ class Evaluator:
             "noise": float(self.noise),
             "subgroup_column": subgroup,
             **found,
-            "pooled_ece": metrics.calibration_error(pooled.right, pooled.probabilities.max(axis=1)),
+            "pooled_ece": metrics.calibration_error(pooled.right, pooled.confidence),
             "by_size": metrics.by_size(pooled.sizes, pooled.right, pooled.called, self._donors[pooled.sample]),
         }
