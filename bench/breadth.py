@@ -14,7 +14,7 @@ import polars as pl
 import oncorigin
 from bench.augment import drain
 from bench.call_files import Genome
-from bench.cohorts import GENOME, random_places
+from bench.cohorts import GENOME, random_places, split_column
 from bench.measure import Setting, Table, cli, execute, seconds
 from bench.methylation import simulate_arrays
 from oncorigin.engine.genome import CHROMOSOMES
@@ -60,7 +60,7 @@ def _write_inputs(folder: Path, shape: Shape) -> dict[str, Any]:
     calls = Genome(GENOME.lengths).calls(shape.samples * shape.snvs)
     owners = names.gather(np.arange(len(calls)) % shape.samples)
     calls.with_columns(sample=owners, context="A" + pl.col("ref") + "G").write_parquet(folder / "input.parquet")
-    parts = np.array(["train"] * 3 + ["validation", "test"])[numbers // shape.types % 5]
+    parts = split_column(shape.samples, shape.types)
     pl.DataFrame({"sample": names, "cancer_type": numbers % shape.types, "split": parts}).write_csv(
         folder / "sheet.csv"
     )

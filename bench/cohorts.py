@@ -43,6 +43,11 @@ def random_places(rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.
     return chromosomes, offsets - (ends - GENOME.lengths)[chromosomes] + 1
 
 
+def split_column(samples: int, types: int) -> np.ndarray:
+    """A stratified 60/20/20 split of samples whose types take turns."""
+    return np.array(["train"] * 3 + ["validation", "test"])[np.arange(samples) // types % 5]
+
+
 def simulated(path: Path, sizes: np.ndarray, types: int = 24, counting: Counting | None = None) -> oncorigin.Cohort:
     """A stored cohort with these SNV counts, at random positions, with labels that mean nothing."""
     if path.exists():

@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 from scipy import stats
 
 import oncorigin
+from bench.cohorts import split_column
 from bench.measure import Row, Setting, race, watched
 from oncorigin.engine.methylation.cohort import MethylationCohort
 from oncorigin.engine.methylation.selection import compare_tissues
@@ -31,7 +32,7 @@ def simulate_arrays(path: Path, samples: int, probes: int) -> pa.Table:
             means = (rng.random((_TISSUES, count)) * 0.4 * (rng.random(count) < _TELLING)).astype(np.float32)
             betas = means[tissues] + rng.random((samples, count), np.float32) * np.float32(0.6)
             writer.write_table(pa.table([[f"cg{at:08}" for at in range(first, first + count)], *betas], schema=schema))
-    parts = np.array(["train"] * 3 + ["validation", "test"])[np.arange(samples) // _TISSUES % 5]
+    parts = split_column(samples, _TISSUES)
     return pa.table({"sample": names, "donor": names, "cancer_type": tissues.astype(str), "split": parts})
 
 
