@@ -1,14 +1,20 @@
-PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# uv reads .python-version, and finds or downloads that Python. Without uv on the PATH, any python3 installs one here.
+OWN_UV := .uv/bin/uv
+UV := $(or $(shell command -v uv),$(OWN_UV))
 
 .PHONY: setup demo test lint bench lock
 
 setup: $(VENV)/installed
 
-$(VENV)/installed: pyproject.toml requirements.lock
-	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+$(OWN_UV):
+	python3 -m venv .uv
+	.uv/bin/python -m pip install --quiet --disable-pip-version-check uv
+
+$(VENV)/installed: pyproject.toml requirements.lock .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed $(VENV)
+	$(UV) pip install --quiet --python $(VENV) --compile-bytecode --constraint requirements.lock --editable '.[dev]'
 	touch $@
 
 demo: setup
@@ -25,6 +31,5 @@ lint: setup
 bench: setup
 	$(BIN)/python -m bench
 
-# Needs uv.
-lock:
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate --quiet -o requirements.lock
+lock: | $(UV)
+	$(UV) pip compile pyproject.toml --extra dev --universal --upgrade --no-header --no-annotate --quiet -o requirements.lock

@@ -55,7 +55,7 @@ class Trial:
         self.models = [Fit(cohort, split, DefaultRecipe(steps=self.steps)).model() for split in self.splits]
         self.seconds = (time.perf_counter() - began) / len(self.splits)
         self.answers: dict[tuple[float, bool], list[Answers]] = {}
-        for evaluator in map(self._evaluator, self.models, self.splits):
+        for evaluator in map(self._evaluator, self.models, self.splits, strict=False):
             for rate in RATES[cohort.kind]:
                 for told, answers in evaluator.answers(rate):
                     self.answers.setdefault((rate, told), []).append(answers)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-import pysam
+from Bio import bgzf
 
 import oncorigin
 from bench import sigprofiler
@@ -56,7 +56,9 @@ def run(setting: Setting) -> Iterator[Row]:
     rates = timed(folder / "annotated", annotated)
     yield from rows("1 GB annotated", rates, "bcftools", rates[2], "1x")
     for file in annotated:
-        pysam.tabix_compress(str(file), f"{file}.gz")
+        with bgzf.BgzfWriter(f"{file}.gz") as packed, file.open("rb") as plain:
+            while block := plain.read(60_000):
+                packed.write(block)
         file.unlink()
     rates = timed(folder / "annotated", sorted((folder / "annotated").iterdir()))
     yield from rows("1 GB annotated, bgzip", rates, "bcftools", rates[2], "1x")

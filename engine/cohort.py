@@ -49,7 +49,7 @@ class Features(Protocol):
     def to_json(self) -> dict[str, Any]: ...
 
 
-def cohort_class(kind: str) -> type["Cohort"]:
+def cohort_class(kind: str) -> type[Cohort]:
     module, name = _KINDS[kind]
     return getattr(import_module(module), name)
 
@@ -63,7 +63,7 @@ def check_seed(seed: int) -> int:
     return check_whole("the seed", seed, 0)
 
 
-def as_cohort(cohort: "Cohort | PathLike") -> "Cohort":
+def as_cohort(cohort: Cohort | PathLike) -> Cohort:
     return cohort if isinstance(cohort, Cohort) else Cohort.load(cohort)
 
 
@@ -78,7 +78,7 @@ class Cohort(ABC):
         self.tables, self.layout, self.notes = tables, layout, dict(notes)
 
     @staticmethod
-    def load(path: PathLike) -> "Cohort":
+    def load(path: PathLike) -> Cohort:
         """Open a stored cohort. Its data is mapped, not read."""
         stored = store.Stored(path, "cohort")
         kind = cohort_class(stored.manifest["kind"])
@@ -88,7 +88,7 @@ class Cohort(ABC):
         details = {"kind": self.kind, "layout": self.layout.to_json(), "notes": self.notes}
         store.save(path, "cohort", details, self.tables, force)
 
-    def stored_at(self, path: PathLike | None, force: bool) -> "Cohort":
+    def stored_at(self, path: PathLike | None, force: bool) -> Cohort:
         """Save and reopen, which frees the memory. Without a path, the cohort as it is."""
         if path is None:
             return self
@@ -258,7 +258,7 @@ class Cohort(ABC):
         return store.to_numpy(self.tables["samples"], "signature")
 
     @abstractmethod
-    def matching(self, layout: Any, threads: int | None = None) -> "Cohort":
+    def matching(self, layout: Any, threads: int | None = None) -> Cohort:
         """This cohort in a model's layout. Raises an error that names the difference if it cannot be."""
 
     @abstractmethod

@@ -39,7 +39,7 @@ def open_executor(scheduler: str | None, threads: int | None) -> Iterator[Execut
             raise InputError("one job killed several workers in turn; they may have too little memory") from error
 
 
-def run_jobs(
+def run_jobs[Result](
     pool: Executor, title: str, function: Callable[..., Result], jobs: Sequence[Sequence[Any]]
 ) -> list[Result]:
     """`function(*job)` of every job, in order. The first failure ends the wait."""

@@ -71,7 +71,7 @@ class _InMemory:
 
 def recognise_all(
     inputs: dict[Any, bool], options: ReadOptions, sheet: Sheet, skip: Callable[[str, InputError], None]
-) -> Generator[Recognised, None, None]:
+) -> Generator[Recognised]:
     """Open the inputs one at a time. Each stays open until the next is asked for."""
     strays, kind = [], None
     with progress("Reading", len(inputs)) as advance:

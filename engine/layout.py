@@ -135,7 +135,7 @@ class Layout:
             **({"hotspots": self.hotspots} if self.hotspots else {}),
         }
 
-    def differences(self, other: "Layout") -> list[str]:
+    def differences(self, other: Layout) -> list[str]:
         """How `other` departs from this layout, each as "theirs, not ours"."""
         if self.genome is None or other.genome is None:
             found = [] if self.genome == other.genome else ["a spectrum and no positions"]

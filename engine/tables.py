@@ -139,7 +139,7 @@ class Rows(NamedTuple):
         return InputError(f"{self.name}, line {self.lines[row]}: {cause}")
 
     @classmethod
-    def of(cls, name: str, table: pa.Table) -> "Rows":
+    def of(cls, name: str, table: pa.Table) -> Rows:
         rows = [list(map(as_text, row)) for row in zip(*(cells.to_pylist() for cells in table.columns), strict=True)]
         return cls(name, table.column_names, rows, list(range(1, len(rows) + 1)))
 

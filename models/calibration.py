@@ -60,7 +60,7 @@ class Calibration:
     hidden_floor: float
 
     @classmethod
-    def fit(cls, hidden: Scored, known: Scored, labels: np.ndarray, donors: np.ndarray, seed: int) -> "Calibration":
+    def fit(cls, hidden: Scored, known: Scored, labels: np.ndarray, donors: np.ndarray, seed: int) -> Calibration:
         """From validation draws at several rates. `labels` and `donors` are by sample."""
         truth, donor = labels[known.sample], np.unique(donors, return_inverse=True)[1][known.sample]
         knots = np.unique(np.quantile(np.log1p(known.sizes), np.linspace(0.02, 0.98, _KNOTS)).round(2)).tolist()

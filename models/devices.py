@@ -55,7 +55,7 @@ def join_hosts(coordinator: str, hosts: int | None, host_index: int | None) -> N
 
 
 def _keep_compiled_programs() -> None:
-    if jax.config.jax_compilation_cache_dir is None:  # type: ignore[attr-defined]
+    if jax.config.jax_compilation_cache_dir is None:
         folder = cache_folder() / "compiled"
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)

@@ -85,7 +85,7 @@ class Domain:
         rate: float,
         typical: np.ndarray,
         threads: int | None,
-    ) -> "Domain":
+    ) -> Domain:
         """From the training samples `rows`, and the sizes and the highest rate of the validation draws."""
         if not isinstance(cohort, MutationCohort):
             least = 0.6 * float(np.quantile(likeness(cohort.features(rows[:: len(rows) // 1000 + 1]), typical), 0.01))

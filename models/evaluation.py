@@ -46,7 +46,7 @@ class _Verdicts(NamedTuple):
     confidence: np.ndarray
 
     @classmethod
-    def of(cls, answers: Answers) -> "_Verdicts":
+    def of(cls, answers: Answers) -> _Verdicts:
         return cls(answers.sample, answers.sizes, answers.right, answers.called, answers.probabilities.max(axis=1))
 
 

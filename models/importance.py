@@ -65,7 +65,7 @@ class Explanation:
         seed: int,
         device: Any,
         threads: int | None,
-    ) -> "Explanation":
+    ) -> Explanation:
         """Of one draw at `rate` of each of a matched cohort's samples `rows`. The model is not told the rate."""
         draws = cohort.augment(rate, seed=seed, samples=rows, batch_size=None, threads=threads)
         layout, parts, targets = shown_layout(model), [], []

@@ -15,11 +15,11 @@ _FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
 Columns = TypeVar("Columns", bound=tuple[np.ndarray, ...])  # a named tuple of arrays of one length
 
 
-def where(columns: Columns, rows: np.ndarray) -> Columns:
+def where[Columns: tuple[np.ndarray, ...]](columns: Columns, rows: np.ndarray) -> Columns:
     return type(columns)(*(column[rows] for column in columns))
 
 
-def joined(parts: Iterable[Columns]) -> Columns:
+def joined[Columns: tuple[np.ndarray, ...]](parts: Iterable[Columns]) -> Columns:
     listed = list(parts)
     return type(listed[0])(*map(np.concatenate, zip(*listed, strict=True)))
 

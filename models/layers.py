@@ -32,7 +32,7 @@ class Training:
     dropout: jax.Array  # for each stack
     half_precision: bool = field(default=False, metadata={"static": True})
 
-    def fork(self, branch: Any) -> "Training":
+    def fork(self, branch: Any) -> Training:
         return replace(self, salt=_mix(self.salt + _mix(jnp.asarray(branch).astype(jnp.uint32) + 1)))
 
     def uniform(self, shape: tuple[int, ...]) -> jax.Array:

@@ -44,7 +44,7 @@ class Model:
         self.domain = Domain(**details["domain"])
 
     @classmethod
-    def load(cls, path: PathLike) -> "Model":
+    def load(cls, path: PathLike) -> Model:
         """Open a stored model, or a ready-trained one by its name: `exome` or `spectrum`."""
         stored = store.Stored(READY_FOLDER / READY[str(path)] if is_ready_name(path) else path, "model")
         return cls(stored.manifest["model"], dict(stored))
@@ -56,7 +56,7 @@ class Model:
         return f"<Model of {len(self.types)} types: {self.kind}, {self.details['recipe']} recipe>"
 
     @cached_property
-    def network(self) -> "Network":
+    def network(self) -> Network:
         from oncorigin.models.layers import set_weights
         from oncorigin.models.networks import build_network
 
@@ -65,7 +65,7 @@ class Model:
         return network
 
     @cached_property
-    def calibration(self) -> "Calibration":
+    def calibration(self) -> Calibration:
         from oncorigin.models.calibration import Calibration
 
         return Calibration(**self.details["calibration"])

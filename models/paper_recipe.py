@@ -47,7 +47,7 @@ class PaperRecipe:
         rate: float | None = None,
         copies: int | None = None,
         epochs: int | None = None,
-    ) -> "PaperRecipe":
+    ) -> PaperRecipe:
         """The paper's settings for this kind of cohort, where none are given."""
         rate = 1.0 if rate is None else rate_to_ppm(rate) / MILLION
         nearest = min(BEST_COPIES, key=lambda level: abs(np.log(level / rate)))

@@ -43,7 +43,7 @@ class Predictions:
         weights: np.ndarray,
         device: Any,
         threads: int | None,
-    ) -> "Predictions":
+    ) -> Predictions:
         draws = matched.augment(1.0, batch_size=None, threads=threads)
         scored = joined(score(model.network, model.layout, batch, rate or 0, device) for batch in draws)
         plain = model.calibration.probabilities(scored)
@@ -86,7 +86,7 @@ def shown_layout(model: Model) -> Any:
 
 def attribute(
     model: Model, draws: Draws, rate: float | None, targets: np.ndarray, device: Any
-) -> Iterator[tuple[np.ndarray, np.ndarray, "Attributions"]]:
+) -> Iterator[tuple[np.ndarray, np.ndarray, Attributions]]:
     """For each batch: its samples, the types explained, and attributions on the features of `shown_layout`.
 
     `targets` has a type for each sample of the cohort, or -1 for the most probable one.

@@ -65,7 +65,7 @@ class Chain:
                     start, image, unfinished = start + length + gap, image + length + image_gap, len(cells) > 1
                     if min(length, gap, image_gap) < 0 or not (unfinished or (start, image) == (end, image_end)):
                         raise ValueError
-            except (ValueError, IndexError):
+            except ValueError, IndexError:
                 raise InputError(f"{path}, line {number}: not a line of a chain file") from None
         if unfinished or not blocks:
             raise InputError(f"{path}: cut off, or has no chain between chromosomes 1 to 22, X or Y")

@@ -4,6 +4,7 @@ import hashlib
 import mmap
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -81,9 +82,18 @@ def _first_at(keys: np.ndarray, place: int) -> int:
     return low
 
 
+@contextmanager
+def reading_two_bit(name: PathLike) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, RuntimeError) as error:
+        raise InputError(f"{name}: cut off or corrupt 2bit file") from error
+
+
 class Reference:
     def __init__(self, name: PathLike, path: Path, contigs: list[Contig], two_bit: Any = None) -> None:
         self.name, self._path, self._two_bit = str(name), path, two_bit
+        self._one_reader = threading.Lock()
         self._contigs: dict[int, Contig] = {}
         for contig in contigs:
             if (code := chromosome_code(contig.name)) >= 0 and self._contigs.setdefault(code, contig) != contig:
@@ -94,8 +104,9 @@ class Reference:
         self.genome = genome_with(self.lengths)
 
     def _text(self, contig: Contig) -> np.ndarray:
-        if self._two_bit:
-            return np.frombuffer(self._two_bit.sequence(contig.name).encode(), np.uint8)
+        if self._two_bit is not None:
+            with self._one_reader, reading_two_bit(self.name):  # its sequences share one file position
+                return np.frombuffer(bytes(self._two_bit[contig.name].seq), np.uint8)
         skip = contig.offset % mmap.ALLOCATIONGRANULARITY
         with self._path.open("rb") as file:
             mapped = mmap.mmap(
@@ -136,7 +147,7 @@ def _read_index(index: Path, fasta: Path) -> list[Contig] | None:
                 whole = end[:1].isalpha() and end[1:].lstrip()[:1] in (b"", b">")
                 if title.split()[:1] != [contig.name.encode()] or not title.endswith(b"\n") or not whole:
                     return None
-    except (OSError, ValueError, TypeError, ZeroDivisionError):
+    except OSError, ValueError, TypeError, ZeroDivisionError:
         return None
     return contigs
 
@@ -148,11 +159,13 @@ def _index(name: PathLike, fasta: Path, scratch: Path) -> list[Contig]:
     cached = cache_folder() / "indexes" / f"{hashlib.sha256(identity).hexdigest()[:32]}.fai"
     if contigs := _read_index(Path(f"{fasta}.fai"), fasta) or _read_index(cached, fasta):
         return contigs
-    import pysam
+    import pyfaidx
 
     try:
-        pysam.faidx(str(fasta.resolve()), "--fai-idx", str(scratch / "index"))
-    except pysam.SamtoolsError as error:
+        # A link gives the file a name whose suffix pyfaidx does not take for a compression.
+        (link := scratch / "indexed.fa").symlink_to(fasta.resolve())
+        pyfaidx.Faidx(link, indexname=scratch / "index").close()
+    except (pyfaidx.FastaIndexingError, ValueError) as error:
         raise InputError(f"{name}: not a FASTA file with lines of equal length") from error
     if not fasta.is_relative_to(scratch):
         with suppress(OSError):
@@ -179,13 +192,11 @@ def open_reference(path: PathLike) -> Iterator[Reference]:
         if start.startswith(b">"):
             yield Reference(path, file, _index(path, file, scratch))
             return
-        import py2bit
+        from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
-        try:
-            two_bit = stack.enter_context(py2bit.open(str(file)))
-        except RuntimeError as error:
-            raise InputError(f"{path}: cut off or corrupt 2bit file") from error
-        contigs = [Contig(*contig) for contig in two_bit.chroms().items()]
+        with reading_two_bit(path):
+            two_bit = TwoBitIterator(stack.enter_context(file.open("rb")))
+        contigs = [Contig(name, len(two_bit[name])) for name in two_bit.keys()]  # noqa: SIM118 (it iterates records)
         if file.stat().st_size < sum(contig.length for contig in contigs) // 4:
             raise InputError(f"{path}: cut off: the 2bit file is smaller than its sequences")
         yield Reference(path, file, contigs, two_bit)

@@ -42,7 +42,7 @@ class Spans(NamedTuple):
     data: np.ndarray
 
     @classmethod
-    def of(cls, column: pa.Array) -> "Spans":
+    def of(cls, column: pa.Array) -> Spans:
         offsets, data = text_buffers(column)
         return cls(offsets[:-1], offsets[1:], data)
 

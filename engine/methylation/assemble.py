@@ -122,7 +122,7 @@ class _Pieces:
         for row, parts in zip(row_of, by_sample, strict=True):
             if (current := [id(piece.probes) for piece, _ in parts]) != previous:
                 previous, columns = current, column_of[np.concatenate([piece.probes for piece, _ in parts])]
-                unique = np.bincount(columns).max(initial=0) <= 1
+                unique = bool(np.bincount(columns).max(initial=0) <= 1)
                 in_order = np.array_equal(columns, np.arange(betas.shape[1]))
             values = np.concatenate([self._row(piece, at) for piece, at in parts])
             if in_order:

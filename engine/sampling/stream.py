@@ -43,7 +43,7 @@ class Batch(NamedTuple):
         """The same memory as an Arrow record batch, with `counts` as a fixed-size list."""
         return to_table(**self._asdict()).to_batches()[0]
 
-    def to_csr(self) -> "csr_array":
+    def to_csr(self) -> csr_array:
         from scipy.sparse import csr_array
 
         return csr_array(self.counts)

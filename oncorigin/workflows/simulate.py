@@ -115,7 +115,7 @@ def simulate_methylation(folder: Path, per_type: int = 40, seed: int = 0) -> Sim
     folder.mkdir(parents=True, exist_ok=True)
     samples, types = _write_sheet(folder, per_type), list(SIGNATURES)
     markers = rng.permutation(_PROBES)[: len(types) * _MARKERS].reshape(len(types), -1)
-    usual = rng.choice([-2.0, 2.0], _PROBES)
+    usual = np.array([-2.0, 2.0])[rng.choice(2, _PROBES)]
     means = np.tile(usual, (len(types), 1))
     means[np.arange(len(types))[:, None], markers] *= -0.5
     labels = [*(types.index(name) for _, name in samples), len(types) - 1]

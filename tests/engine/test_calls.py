@@ -2,8 +2,8 @@
 
 import gzip
 
-import pysam
 import pytest
+from Bio import bgzf
 
 import oncorigin
 from oncorigin import InputError
@@ -116,7 +116,8 @@ def test_a_line_past_the_limit_is_refused(read):
 
 
 def test_a_cut_at_a_block_boundary_is_noticed(read, tmp_path):
-    pysam.tabix_compress(str(write(tmp_path / "a.vcf", vcf(["1 5 C T"]))), str(tmp_path / "a.gz"))
+    with bgzf.BgzfWriter(tmp_path / "a.gz") as packed:
+        packed.write(vcf(["1 5 C T"]))
     with pytest.raises(InputError, match="end marker"):
         read((tmp_path / "a.gz").read_bytes()[:-28])
 
