@@ -12,7 +12,7 @@ from pathlib import Path
 from bench import results
 from bench.measure import Setting
 from oncorigin import InputError
-from oncorigin.engine.output import writing_folder
+from oncorigin.engine.io.output import Output
 from oncorigin.engine.runtime import thread_count
 
 NAMES = ("augment", "ingest", "train", "explain", "predict", "methylation", "feed", "scale", "breadth", "accuracy")
@@ -33,7 +33,7 @@ def main() -> None:
     threads = thread_count(options.threads)
     for name in ("ONCORIGIN_THREADS", "PJRT_NPROC", "OMP_NUM_THREADS"):
         os.environ[name] = str(threads)
-    with writing_folder(options.output or "bench-results", options.force or not options.output) as folder:
+    with Output(options.output or "bench-results", "bench", options.force or not options.output).writing() as folder:
         found: list[results.Entry] = []
         with tempfile.TemporaryDirectory() as scratch:
             setting = Setting(options.quick, threads, Path(scratch), options.cohort)

@@ -13,13 +13,13 @@ import oncorigin
 from bench import classifiers
 from bench.cohorts import real
 from bench.measure import Setting, Table
-from oncorigin.models import metrics
-from oncorigin.models.default_recipe import DefaultRecipe
-from oncorigin.models.evaluation import RATES, Answers, Evaluator
-from oncorigin.models.inference import joined, where
-from oncorigin.models.paper_recipe import PaperRecipe
-from oncorigin.models.splits import TEST, Split, make_split, split_of
-from oncorigin.models.train import Fit
+from oncorigin.models.evaluation import metrics
+from oncorigin.models.evaluation.evaluator import RATES, Answers, Evaluator
+from oncorigin.models.inference.scoring import joined, where
+from oncorigin.models.recipes.default import DefaultRecipe
+from oncorigin.models.recipes.paper import PaperRecipe
+from oncorigin.models.training.splits import TEST, Split, make_split, split_of
+from oncorigin.models.training.train import Fit
 
 # For each cohort and rate, the accuracy aimed at with the rate told and with it hidden.
 TARGETS: dict[str, dict[float, tuple[float, ...]]] = {

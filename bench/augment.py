@@ -11,8 +11,8 @@ import numpy as np
 import oncorigin
 from bench.cohorts import pcawg_sized
 from bench.measure import Row, Setting, race, watched
-from oncorigin.engine.mutations import MutationCohort
-from oncorigin.engine.store import to_numpy
+from oncorigin.engine.arrays import to_numpy
+from oncorigin.engine.cohorts.mutations import MutationCohort
 
 RATES = (0.02, 0.05, 0.1, 0.25, 0.7)
 _BATCH = 512
@@ -41,7 +41,7 @@ class NumpyLoop:
     def run(self, rate: float, order: np.ndarray) -> np.ndarray:
         rng, ppm = np.random.default_rng(0), round(rate * 1e6)
         counts = np.empty((_BATCH, self.layout.width), np.uint32)
-        blocks = [(block, block.stop - block.start) for block in self.layout.blocks.values()]
+        blocks = [(block, block.stop - block.start) for block in self.layout.spans.values()]
         for at, sample in enumerate(order.tolist()):
             size, row = len(self.samples[sample][0]), counts[at % _BATCH]
             kept = rng.choice(size, size * ppm // 1_000_000, replace=False, shuffle=False)

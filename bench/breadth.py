@@ -17,7 +17,7 @@ from bench.call_files import Genome
 from bench.cohorts import GENOME, random_places, split_column
 from bench.measure import Setting, Table, cli, execute, seconds
 from bench.methylation import simulate_arrays
-from oncorigin.engine.genome import CHROMOSOMES
+from oncorigin.engine.genome.builds import CHROMOSOMES
 from oncorigin.engine.runtime import thread_count
 
 _STEPS = 100

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from oncorigin.engine.genome import CHROMOSOMES
+from oncorigin.engine.genome.builds import CHROMOSOMES
 
 LETTERS = np.array(list("ACGT"))
 _LINE = 60

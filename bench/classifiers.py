@@ -9,8 +9,8 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 import oncorigin
-from oncorigin.models.evaluation import DRAWS
-from oncorigin.models.splits import PARTS, Split
+from oncorigin.models.evaluation.evaluator import DRAWS
+from oncorigin.models.training.splits import PARTS, Split
 
 _TRAINING_ROWS = 12_000
 _BINS_FOR_TREES = 10  # single bins are nearly all empty, and too many to split on
@@ -18,7 +18,7 @@ _BINS_FOR_TREES = 10  # single bins are nearly all empty, and too many to split 
 
 def _for_logistic(counts: np.ndarray, layout: Any) -> Any:
     sizes = layout.sizes(counts)[:, None].astype(np.float32) + 1
-    bins, spectrum, genes = (counts[:, block].astype(np.float32) for block in layout.blocks.values())
+    bins, spectrum, genes = (counts[:, block].astype(np.float32) for block in layout.spans.values())
     burden = np.log(sizes)
     columns = [
         np.sqrt(bins / sizes) * 3,
@@ -32,7 +32,7 @@ def _for_logistic(counts: np.ndarray, layout: Any) -> Any:
 
 def _for_trees(counts: np.ndarray, layout: Any) -> np.ndarray:
     sizes = layout.sizes(counts)[:, None].astype(np.float32) + 1
-    bins, spectrum, genes = (counts[:, block].astype(np.float32) for block in layout.blocks.values())
+    bins, spectrum, genes = (counts[:, block].astype(np.float32) for block in layout.spans.values())
     coarse = np.add.reduceat(bins, range(0, layout.bins, _BINS_FOR_TREES), axis=1) if layout.bins else bins
     return np.hstack([coarse / sizes, spectrum / sizes, genes, sizes])
 

@@ -9,12 +9,12 @@ import pyarrow.parquet as pq
 
 import oncorigin
 from bench.measure import Setting
-from oncorigin.engine.genome import BUILDS
-from oncorigin.engine.layout import CHANNELS
-from oncorigin.engine.mutations import MutationCohort
-from oncorigin.engine.regions import Counting
-from oncorigin.engine.snvs import ALT, CONTEXT, PLACE, REF, Snvs
-from oncorigin.engine.store import to_table
+from oncorigin.engine.arrays import to_table
+from oncorigin.engine.cohorts.mutations import MutationCohort
+from oncorigin.engine.cohorts.recount import Counting
+from oncorigin.engine.genome.builds import BUILDS
+from oncorigin.engine.genome.channels import CHANNELS
+from oncorigin.engine.variants.snvs import ALT, CONTEXT, PLACE, REF, Snvs
 
 DATA = Path(os.environ.get("ONCORIGIN_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 GENOME = BUILDS["GRCh37"]

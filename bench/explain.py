@@ -8,8 +8,8 @@ import numpy as np
 import oncorigin
 from bench.cohorts import genomes
 from bench.measure import Row, Setting, installed, race
-from oncorigin.models.attribution import integrated_gradients
-from oncorigin.models.layers import weights_of
+from oncorigin.models.explain.attribution import integrated_gradients
+from oncorigin.models.networks.layers import weights_of
 
 _STEPS = 64
 

@@ -7,9 +7,9 @@ from statistics import median
 import oncorigin
 from bench.cohorts import genomes, pcawg_sized
 from bench.measure import Row, Setting, race
-from oncorigin.models.default_recipe import DefaultRecipe
-from oncorigin.models.splits import make_split
-from oncorigin.models.train import Fit
+from oncorigin.models.recipes.default import DefaultRecipe
+from oncorigin.models.training.splits import make_split
+from oncorigin.models.training.train import Fit
 
 
 def _measure(cohort: oncorigin.Cohort, name: str, target: str, setting: Setting) -> Row:

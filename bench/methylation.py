@@ -13,7 +13,7 @@ from scipy import stats
 import oncorigin
 from bench.cohorts import split_column
 from bench.measure import Row, Setting, race, watched
-from oncorigin.engine.methylation.cohort import MethylationCohort
+from oncorigin.engine.cohorts.methylation import MethylationCohort
 from oncorigin.engine.methylation.selection import compare_tissues
 
 _TISSUES, _PROBES_A_GROUP = 18, 16_384

@@ -55,7 +55,7 @@ class SigProfiler:
 
     def disagreement(self) -> int:
         """The summed difference between its 96 counts and ours."""
-        theirs, block = pl.read_csv(self.folder / "96.csv"), self.cohort.layout.blocks["spectrum"]
+        theirs, block = pl.read_csv(self.folder / "96.csv"), self.cohort.layout.spans["spectrum"]
         order = [theirs[:, 0].to_list().index(name) for name in self.cohort.layout.names[block]]
         return int(
             np.abs(theirs.select(self.cohort.samples).to_numpy()[order].T - self.cohort.features()[:, block]).sum()

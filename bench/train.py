@@ -8,9 +8,9 @@ import numpy as np
 
 from bench.cohorts import genomes
 from bench.measure import Row, Setting, installed, race
-from oncorigin.models.paper_recipe import PaperRecipe
-from oncorigin.models.splits import TRAIN, make_split
-from oncorigin.models.train import Fit
+from oncorigin.models.recipes.paper import PaperRecipe
+from oncorigin.models.training.splits import TRAIN, make_split
+from oncorigin.models.training.train import Fit
 
 
 def run(setting: Setting) -> Iterator[Row]:

@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
-from oncorigin.engine import store
-from oncorigin.engine.cohort import Cohort, cohort_class, donor_in_name
+from oncorigin.engine.arrays import to_numpy
+from oncorigin.engine.cohorts.base import Cohort, cohort_class, donor_in_name
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.output import PathLike
-from oncorigin.models.domain import Domain
+from oncorigin.engine.io.output import Output, PathLike
+from oncorigin.engine.storage import folders
+from oncorigin.models.inference.domain import Domain
 
 if TYPE_CHECKING:
-    from oncorigin.models.calibration import Calibration
-    from oncorigin.models.layers import Network
+    from oncorigin.models.inference.calibration import Calibration
+    from oncorigin.models.networks.layers import Network
 
 READY_FOLDER = Path(__file__).parent / "ready"
 READY = {
@@ -30,14 +31,14 @@ READY = {
 
 def is_ready_name(name: object) -> bool:
     """A stored folder of the same name comes first."""
-    return isinstance(name, str) and name in READY and not store.is_stored(name)
+    return isinstance(name, str) and name in READY and not folders.is_stored(name)
 
 
 class Model:
     """Make one with `oncorigin.train`, and use it with `oncorigin.predict`, `evaluate` and `explain`."""
 
-    def __init__(self, details: Mapping[str, Any], tables: Mapping[str, pa.Table]) -> None:
-        self.details, self.tables = details, tables
+    def __init__(self, details: Mapping[str, Any], tables: Mapping[str, pa.Table], path: Path | None = None) -> None:
+        self.details, self.tables, self.path = details, tables, path
         self.kind: str = details["kind"]
         self.types: list[str] = details["types"]
         self.layout = cohort_class(self.kind).layout_class.from_json(details["layout"])
@@ -46,34 +47,37 @@ class Model:
     @classmethod
     def load(cls, path: PathLike) -> Model:
         """Open a stored model, or a ready-trained one by its name: `exome` or `spectrum`."""
-        stored = store.Stored(READY_FOLDER / READY[str(path)] if is_ready_name(path) else path, "model")
-        return cls(stored.manifest["model"], dict(stored))
+        stored = folders.Stored(READY_FOLDER / READY[str(path)] if is_ready_name(path) else path, "model")
+        return cls(stored.manifest["model"], dict(stored), stored.path)
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        store.save(path, "model", {"model": self.details}, self.tables, force)
+        self.write(Output(path, "train", force))
+
+    def write(self, output: Output) -> None:
+        folders.save(output, "model", {"model": self.details}, self.tables)
 
     def __repr__(self) -> str:
         return f"<Model of {len(self.types)} types: {self.kind}, {self.details['recipe']} recipe>"
 
     @cached_property
     def network(self) -> Network:
-        from oncorigin.models.layers import set_weights
-        from oncorigin.models.networks import build_network
+        from oncorigin.models.networks.layers import set_weights
+        from oncorigin.models.networks.networks import build_network
 
         network = build_network(self.details["shape"])
-        set_weights(network, store.unpack_arrays(self.tables["weights"]))
+        set_weights(network, folders.unpack_arrays(self.tables["weights"]))
         return network
 
     @cached_property
     def calibration(self) -> Calibration:
-        from oncorigin.models.calibration import Calibration
+        from oncorigin.models.inference.calibration import Calibration
 
         return Calibration(**self.details["calibration"])
 
     @property
     def typical(self) -> np.ndarray:
         """(types, features): the training samples' mean beta, or their counts for each 1,000 SNVs."""
-        return store.to_numpy(self.tables["typical"], "mean").astype(np.float32)
+        return to_numpy(self.tables["typical"], "mean").astype(np.float32)
 
     def matched(self, cohort: Cohort, threads: int | None = None) -> Cohort:
         """The cohort in this model's layout, or an error that names the difference."""

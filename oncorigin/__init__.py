@@ -4,17 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from oncorigin.engine.cohort import Cohort as Cohort
+    from oncorigin.engine.cohorts.base import Cohort as Cohort
+    from oncorigin.engine.cohorts.export import write_augmented as write_augmented
+    from oncorigin.engine.cohorts.export import write_features as write_features
+    from oncorigin.engine.cohorts.recount import recount as recount
     from oncorigin.engine.errors import InputError as InputError
-    from oncorigin.engine.export import write_augmented as write_augmented
-    from oncorigin.engine.export import write_features as write_features
-    from oncorigin.engine.fetch import fetch as fetch
-    from oncorigin.engine.ingest import ingest as ingest
-    from oncorigin.engine.regions import recount as recount
+    from oncorigin.engine.genome.fetch import fetch as fetch
+    from oncorigin.engine.ingest.ingest import ingest as ingest
     from oncorigin.engine.sampling.stream import Batch as Batch
     from oncorigin.models.model import Model as Model
-    from oncorigin.models.search import tune as tune
-    from oncorigin.models.train import train as train
+    from oncorigin.models.training.search import tune as tune
+    from oncorigin.models.training.train import train as train
     from oncorigin.workflows.demo import demo as demo
     from oncorigin.workflows.evaluate import evaluate as evaluate
     from oncorigin.workflows.explain import explain as explain
@@ -27,22 +27,22 @@ __version__ = "0.1.0"
 # Names are imported on first use, so that `--help` loads no Numba and ingest no JAX.
 _HOMES = {
     "Batch": "engine.sampling.stream",
-    "Cohort": "engine.cohort",
+    "Cohort": "engine.cohorts.base",
     "InputError": "engine.errors",
     "Model": "models.model",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "explain": "workflows.explain",
-    "fetch": "engine.fetch",
+    "fetch": "engine.genome.fetch",
     "info": "workflows.info",
-    "ingest": "engine.ingest",
+    "ingest": "engine.ingest.ingest",
     "predict": "workflows.predict",
-    "recount": "engine.regions",
+    "recount": "engine.cohorts.recount",
     "study": "workflows.study",
-    "train": "models.train",
-    "tune": "models.search",
-    "write_augmented": "engine.export",
-    "write_features": "engine.export",
+    "train": "models.training.train",
+    "tune": "models.training.search",
+    "write_augmented": "engine.cohorts.export",
+    "write_features": "engine.cohorts.export",
 }
 __all__ = list(_HOMES)
 

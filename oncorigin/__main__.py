@@ -1,3 +1,3 @@
-from oncorigin.cli import main
+from oncorigin.cli.app import main
 
 main()

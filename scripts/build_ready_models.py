@@ -12,8 +12,8 @@ import numpy as np
 
 import oncorigin
 from bench.results import markdown
-from oncorigin.engine.layout import CLASSES
-from oncorigin.models.domain import DENSITY_FILE
+from oncorigin.engine.genome.channels import CLASSES
+from oncorigin.models.inference.domain import DENSITY_FILE
 from oncorigin.models.model import READY_FOLDER
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,7 +43,7 @@ def write_example(model: oncorigin.Model) -> None:
     typical = model.typical[model.types.index("SKCM")].astype(float)
     bins, classes = (
         rng.choice(len(own), 250, p=own / own.sum())
-        for own in (typical[layout.blocks[name]] for name in ("bins", "spectrum"))
+        for own in (typical[layout.spans[name]] for name in ("bins", "spectrum"))
     )
     records = [(7, 140453136, "A", "T")]
     for place, change in zip(bins, classes, strict=True):

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import oncorigin
-from oncorigin.engine.genome import BUILDS, CHROMOSOMES
+from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("ONCORIGIN_DATA") or ROOT.parent / "shared" / "data")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from oncorigin.engine.fetch import FILES
+from oncorigin.engine.genome.fetch import FILES
 from tests.support import ROOT, succeed, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

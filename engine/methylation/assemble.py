@@ -8,13 +8,13 @@ from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from oncorigin.engine.cohorts.methylation import MethylationCohort, ProbeLayout
 from oncorigin.engine.errors import InputError, name_some
-from oncorigin.engine.methylation.cohort import MethylationCohort, ProbeLayout
+from oncorigin.engine.io.naming import Found, name_samples
+from oncorigin.engine.io.output import PathLike
+from oncorigin.engine.io.sheet import Sheet
 from oncorigin.engine.methylation.manifest import probe_name
 from oncorigin.engine.methylation.source import Block, ValueOptions
-from oncorigin.engine.naming import Found, name_samples
-from oncorigin.engine.output import PathLike
-from oncorigin.engine.sheet import Sheet
 
 MOST_PROBES = 5_000_000
 _SLACK = 0.1  # normalisation leaves some betas a little outside 0 to 1

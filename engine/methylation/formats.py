@@ -11,13 +11,10 @@ import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.errors import InputError, name_some
-from oncorigin.engine.files import InputFile, decode
-from oncorigin.engine.methylation.manifest import probe_name
-from oncorigin.engine.methylation.sequencing import open_sequencing
-from oncorigin.engine.methylation.source import Block, Blocks
-from oncorigin.engine.naming import UNNAMED
-from oncorigin.engine.sheet import sample_column
-from oncorigin.engine.tables import (
+from oncorigin.engine.io.files import InputFile, decode
+from oncorigin.engine.io.naming import UNNAMED
+from oncorigin.engine.io.sheet import sample_column
+from oncorigin.engine.io.tables import (
     MISSING,
     Dialect,
     Header,
@@ -30,6 +27,9 @@ from oncorigin.engine.tables import (
     split_rows,
     whole,
 )
+from oncorigin.engine.methylation.manifest import probe_name
+from oncorigin.engine.methylation.sequencing import open_sequencing
+from oncorigin.engine.methylation.source import Block, Blocks
 
 DETECTED_BELOW = 0.01  # a beta with a higher detection p-value is missing
 _BLOCK_VALUES = 1 << 24

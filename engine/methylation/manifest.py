@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from oncorigin.engine.calls.rules import parse_positions
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.files import InputFile
-from oncorigin.engine.genome import BUILDS, Genome, builds_named_in, chromosome_code
-from oncorigin.engine.output import PathLike
-from oncorigin.engine.tables import MISSING, find_columns, plain, read_rows
+from oncorigin.engine.genome.builds import BUILDS, Genome, builds_named_in, chromosome_code
+from oncorigin.engine.io.files import InputFile
+from oncorigin.engine.io.output import PathLike
+from oncorigin.engine.io.tables import MISSING, find_columns, plain, read_rows
+from oncorigin.engine.variants.rules import parse_positions
 
 _PROBE = re.compile(r"(cg\d{8}|ch\.(?:\d+|x|y)\.\d+[fr])(?:_[tb][co]\d{2,3})?", re.IGNORECASE)
 _ALIASES = {

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
+from oncorigin.engine.cohorts.methylation import MethylationCohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.jit import kernel
-from oncorigin.engine.methylation.cohort import MethylationCohort
 from oncorigin.engine.runtime import thread_count
 
 _COLUMNS_A_PASS = 2048  # their sums stay in the cache

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from oncorigin.engine.calls.rules import parse_positions
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.files import InputFile
-from oncorigin.engine.genome import chromosome_code
+from oncorigin.engine.genome.builds import chromosome_code
+from oncorigin.engine.io.files import InputFile
+from oncorigin.engine.io.naming import UNNAMED
+from oncorigin.engine.io.tables import CODED, Dialect, RowError, find_header, map_text
 from oncorigin.engine.methylation.source import Block, Blocks, ValueOptions
-from oncorigin.engine.naming import UNNAMED
-from oncorigin.engine.tables import CODED, Dialect, RowError, find_header, map_text
+from oncorigin.engine.variants.rules import parse_positions
 
 _BEDMETHYL = re.compile(r"\S+ \d+ \d+ \S+ \d+ [-+.] \d+ \d+ \S+ \d+ [\d.]+(?: \d+)*")
 _BISMARK = re.compile(r"\S+ \d+ \d+ [\d.e+-]+ \d+ \d+")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oncorigin.engine.errors import check_choice, check_whole
-from oncorigin.engine.genome import Genome
+from oncorigin.engine.genome.builds import Genome
+from oncorigin.engine.io.output import PathLike
 from oncorigin.engine.methylation.manifest import Manifest, read_manifest, read_probe_list
-from oncorigin.engine.output import PathLike
 
 SCALES = ("beta", "m", "percent")
 

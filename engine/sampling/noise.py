@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from oncorigin.engine.errors import InputError
+from oncorigin.engine.genome.channels import CHANNELS, CLASSES
 from oncorigin.engine.jit import kernel
-from oncorigin.engine.layout import CHANNELS, CLASSES
 
 NoiseSpectrum = str | Sequence[float] | np.ndarray
 
@@ -24,7 +24,7 @@ def spectrum_weights(spectrum: NoiseSpectrum) -> np.ndarray:
     if isinstance(spectrum, str) and spectrum.lower() in SPECTRA:
         return SPECTRA[spectrum.lower()]
     if isinstance(spectrum, str):
-        from oncorigin.engine.calls.spectra import read_one_spectrum
+        from oncorigin.engine.variants.spectra.tables import read_one_spectrum
 
         spectrum = read_one_spectrum(spectrum)
     weights = np.asarray(spectrum, float)

@@ -66,7 +66,7 @@ class Copies:
         return _plan_copies(rows, self.samples, self.copies, self.rate, self.noise, seed)
 
 
-class Fresh:
+class RandomDraws:
     """Draws that never repeat, each at a rate and a noise picked from the given ones.
 
     Row i takes the next sample of group i % len(groups); each group is shuffled anew on every pass.
@@ -89,7 +89,7 @@ class Fresh:
         self.extremes = self._samples, int(self._rates.max()), int(self._noises.max())
 
     def draws(self, rows: np.ndarray) -> np.ndarray:
-        return _plan_fresh(rows, self._samples, self._starts, self._rates, self._noises, self._seed)
+        return _plan_random(rows, self._samples, self._starts, self._rates, self._noises, self._seed)
 
 
 @step
@@ -122,7 +122,7 @@ def _plan_copies(rows: np.ndarray, samples: np.ndarray, copies: int, rate: int, 
 
 
 @kernel
-def _plan_fresh(
+def _plan_random(
     rows: np.ndarray, samples: np.ndarray, starts: np.ndarray, rates: np.ndarray, noises: np.ndarray, seed: int
 ) -> np.ndarray:
     draws = np.empty((4, len(rows)), np.int64)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oncorigin.engine.layout import Layout
+from oncorigin.engine.arrays import read_only
+from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.sampling.counting import count_draws
 from oncorigin.engine.sampling.noise import alias_table
 from oncorigin.engine.sampling.plans import MILLION, Plan
-from oncorigin.engine.store import read_only
 
 
 class Encoded(NamedTuple):
@@ -44,4 +44,4 @@ class MutationSampler:
         return np.dtype(np.uint16 if most.max(initial=0) <= 2**16 - 1 else np.uint32)
 
     def fill(self, counts: np.ndarray, progress: np.ndarray, draws: np.ndarray) -> None:
-        count_draws(counts, progress, draws, self._seed, *self._arrays, *self._shape)
+        count_draws(counts, progress, draws, self._seed, *(*self._arrays, *self._shape))  # type: ignore[arg-type]

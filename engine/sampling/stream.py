@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
+from oncorigin.engine.arrays import to_table
 from oncorigin.engine.errors import InputError, check_whole
 from oncorigin.engine.intrinsics import fetch_add
 from oncorigin.engine.jit import kernel
 from oncorigin.engine.runtime import thread_count
 from oncorigin.engine.sampling.plans import COPY, MILLION, RATE, SAMPLE, Plan
-from oncorigin.engine.store import to_table
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

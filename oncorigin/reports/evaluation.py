@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.models.domain import CALL_AT, UNITS
+from oncorigin.models.inference.domain import CALL_AT, UNITS
 from oncorigin.reports import figures
 from oncorigin.reports.page import Page, percent
 

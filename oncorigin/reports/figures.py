@@ -8,8 +8,9 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
 
-from oncorigin.engine.genome import CHROMOSOMES
-from oncorigin.engine.layout import CHANNELS, CLASSES, Layout
+from oncorigin.engine.features.layout import Layout
+from oncorigin.engine.genome.builds import CHROMOSOMES
+from oncorigin.engine.genome.channels import CHANNELS, CLASSES
 from oncorigin.reports.page import percent
 
 WIDTH = 9.5

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.layout import Layout
-from oncorigin.models.importance import Explanation, Importance
+from oncorigin.engine.features.layout import Layout
+from oncorigin.models.explain.importance import Explanation, Importance
 from oncorigin.reports import figures
 from oncorigin.reports.page import Page, percent
 
@@ -32,7 +32,7 @@ def _add_heat_maps(page: Page, layout: Any, full: Importance, sparse: Importance
     page.heading("Full against sparse")
     place = [sparse.types.index(name) if name in sparse.types else -1 for name in full.types]
     thinned = np.vstack([sparse.scaled, np.full(layout.width, np.nan)])[place]
-    for name, block in layout.blocks.items():
+    for name, block in layout.spans.items():
         if block.stop == block.start:
             continue
         chosen = block.start + np.argsort(-np.abs(full.scaled[:, block]).max(axis=0), kind="stable")[:_HEAT_FEATURES]
@@ -77,8 +77,8 @@ def add_importance(page: Page, layout: Any, full: Importance, sparse: Importance
     if not isinstance(layout, Layout):
         return
     page.heading("Across the spectrum and the genome" if layout.bins else "Across the spectrum")
-    channels, bins = (full.raw[:, layout.blocks[name]] for name in ("spectrum", "bins"))
-    records = _records(full.types, list(layout.names[layout.blocks["spectrum"]]), channels)
+    channels, bins = (full.raw[:, layout.spans[name]] for name in ("spectrum", "bins"))
+    records = _records(full.types, list(layout.names[layout.spans["spectrum"]]), channels)
     page.figure(
         "channels",
         records,

@@ -15,7 +15,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from oncorigin import __version__
-from oncorigin.engine.tsv import Record, write_records
+from oncorigin.engine.io.tsv import Record, write_records
 
 STYLE = {
     "axes.spines.right": False,

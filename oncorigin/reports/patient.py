@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.cohort import Cohort
-from oncorigin.engine.layout import Layout
-from oncorigin.engine.mutations import MutationCohort
+from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.mutations import MutationCohort
+from oncorigin.engine.features.layout import Layout
+from oncorigin.models.inference.prediction import Predictions, attribute, shown_layout
 from oncorigin.models.model import Model
-from oncorigin.models.prediction import Predictions, attribute, shown_layout
 from oncorigin.reports import figures
 from oncorigin.reports.importance import feature_label
 from oncorigin.reports.page import Page
@@ -88,7 +88,7 @@ class _Patient:
             return
         rows = {"this sample": values * 100 / layout.sizes(values[None]), f"typical {name}": typical / 10}
         spectrum, bins = (
-            {title: row[layout.blocks[block]] for title, row in rows.items()} for block in ("spectrum", "bins")
+            {title: row[layout.spans[block]] for title, row in rows.items()} for block in ("spectrum", "bins")
         )
         self.page.figure("", [], "The spectrum of substitutions.", lambda: figures.spectra(spectrum, "% of SNVs"))
         if layout.bins:
@@ -106,7 +106,7 @@ class _Patient:
 
         sums = ", ".join(
             f"{block} {attributions[columns].sum():+.2f}"
-            for block, columns in layout.blocks.items()
+            for block, columns in layout.spans.items()
             if columns.stop > columns.start
         )
         start = "an average sample" if self.model.details["recipe"] == "default" else "all zeros"

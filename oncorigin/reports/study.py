@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from oncorigin.engine.cohort import cohort_class
-from oncorigin.models.domain import UNITS
-from oncorigin.models.importance import Importance
+from oncorigin.engine.cohorts.base import cohort_class
+from oncorigin.models.explain.importance import Importance
+from oncorigin.models.inference.domain import UNITS
 from oncorigin.reports import figures
 from oncorigin.reports.evaluation import (
     MEASURES,

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import oncorigin
-from oncorigin.engine.output import PathLike, writing_folder
+from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.runtime import log
 from oncorigin.reports.evaluation import add_evaluation
 from oncorigin.reports.importance import add_importance
@@ -20,7 +20,7 @@ def demo(
     force: bool = False,
 ) -> Path:
     """Simulate, ingest, train, evaluate, explain and predict, offline. Returns the report's path."""
-    with writing_folder(output, force) as folder:
+    with Output(output, "demo", force).writing() as folder:
         log.info("Simulating a cohort and reading it; the first run also compiles the kernels")
         simulated = (simulate_methylation if methylation else simulate_mutations)(folder / "input", seed=seed)
         cohort = oncorigin.ingest(simulated.inputs, folder / "cohort", **simulated.options, threads=threads)

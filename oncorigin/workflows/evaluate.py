@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.cohort import Cohort, as_cohort, check_seed
+from oncorigin.engine.cohorts.base import Cohort, as_cohort, check_seed
 from oncorigin.engine.errors import InputError, check_whole, name_some
-from oncorigin.engine.output import PathLike, check_output, writing_folder
+from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.runtime import log
 from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.engine.sampling.plans import MILLION, rate_to_ppm
 from oncorigin.models.devices import choose_devices
-from oncorigin.models.evaluation import DRAWS, RATES, Evaluator
+from oncorigin.models.evaluation.evaluator import DRAWS, RATES, Evaluator
 from oncorigin.models.model import Model, as_model
-from oncorigin.models.splits import held_out_rows, number_labels
+from oncorigin.models.training.splits import held_out_rows, number_labels
 
 
 def check_rates(rates: Sequence[float] | float | None, kind: str) -> list[float]:
@@ -74,7 +74,7 @@ def evaluate(
 
     The other arguments are the options of `oncorigin evaluate`.
     """
-    check_output(output, force)
+    destination = Output(output, "evaluate", force, (model, cohort, noise_spectrum))
     cohort = as_cohort(cohort)
     model, rates = as_model(model, cohort), check_rates(rates, cohort.kind)
     settings = check_whole("draws", draws, 1, 10_000), check_seed(seed), noise, noise_spectrum
@@ -89,7 +89,7 @@ def evaluate(
         from oncorigin.reports.evaluation import add_evaluation
         from oncorigin.reports.page import Page
 
-        with writing_folder(output, force) as folder:
+        with destination.writing() as folder:
             (folder / "metrics.json").write_text(json.dumps(measured), "utf-8")
             page = Page("Evaluation", folder)
             add_evaluation(page, measured)

@@ -10,18 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.cohort import Cohort
+from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.executor import open_executor, run_jobs
-from oncorigin.engine.resume import job_key, remembered
-from oncorigin.models.default_recipe import DefaultRecipe
+from oncorigin.engine.io.resume import job_key, remembered
 from oncorigin.models.devices import choose_devices
-from oncorigin.models.evaluation import Evaluator
-from oncorigin.models.importance import Explanation
+from oncorigin.models.evaluation.evaluator import Evaluator
+from oncorigin.models.explain.importance import Explanation
 from oncorigin.models.model import Model
-from oncorigin.models.paper_recipe import PaperRecipe
-from oncorigin.models.search import CALLS, GRID, search
-from oncorigin.models.splits import TEST, TRAIN, Split, folds_of, split_of
-from oncorigin.models.train import Fit, Recipe
+from oncorigin.models.recipes.default import DefaultRecipe
+from oncorigin.models.recipes.paper import PaperRecipe
+from oncorigin.models.training.search import CALLS, GRID, search
+from oncorigin.models.training.splits import TEST, TRAIN, Split, folds_of, split_of
+from oncorigin.models.training.train import Fit, Recipe
 from oncorigin.workflows.evaluate import unseen_rows
 
 INTEGRATIONS = ("early", "multi-branch", "consecutive")

@@ -2,17 +2,17 @@
 
 import numpy as np
 
-from oncorigin.engine.cohort import Cohort, as_cohort
+from oncorigin.engine.cohorts.base import Cohort, as_cohort
+from oncorigin.engine.cohorts.export import write_wide_parquet
 from oncorigin.engine.errors import InputError, check_choice
-from oncorigin.engine.export import write_wide_parquet
-from oncorigin.engine.output import PathLike, check_output, writing_folder
+from oncorigin.engine.io.output import Output, PathLike
+from oncorigin.engine.io.tsv import write_matrix
 from oncorigin.engine.runtime import log
 from oncorigin.engine.sampling.plans import rate_to_ppm
-from oncorigin.engine.tsv import write_matrix
 from oncorigin.models.devices import choose_devices
-from oncorigin.models.importance import Explanation
+from oncorigin.models.explain.importance import Explanation
 from oncorigin.models.model import Model, as_model
-from oncorigin.models.splits import held_out_rows
+from oncorigin.models.training.splits import held_out_rows
 
 SPARSE = {"mutations": 0.1, "methylation": 0.5}
 _THINNED_OF_A_TYPE = 300  # only their mean is shown
@@ -41,7 +41,7 @@ def explain(
 
     With `output`, they are written with a report that sets them beside those of the samples thinned to `rate`.
     """
-    check_output(output, force)
+    destination = Output(output, "explain", force, (model, cohort))
     cohort = as_cohort(cohort)
     model, rate = as_model(model, cohort), SPARSE[cohort.kind] if rate is None else rate
     rate_to_ppm(rate)
@@ -63,7 +63,7 @@ def explain(
     sparse = (
         Explanation.of(model, matched, some, rate, chosen, seed, processor, threads).importance if rate < 1 else None
     )
-    with writing_folder(output, force) as folder:
+    with destination.writing() as folder:
         names, keys = full.layout.names, {"sample": full.samples}
         write_wide_parquet(folder / "attributions.parquet", keys, names, full.attributions.values)
         for name, means in (("by_type", full.importance.raw), ("by_type_scaled", full.importance.scaled)):

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.cohort import Cohort
+from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.errors import name_some
-from oncorigin.engine.output import PathLike
-from oncorigin.engine.store import read_manifest
+from oncorigin.engine.io.output import PathLike
+from oncorigin.engine.storage.folders import read_manifest
 from oncorigin.models.model import Model, is_ready_name
 
 

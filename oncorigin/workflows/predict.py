@@ -3,18 +3,18 @@
 from pathlib import Path
 from typing import Any
 
-from oncorigin.engine.cohort import Cohort
+from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.genome import known_build
-from oncorigin.engine.mutations import MutationCohort
-from oncorigin.engine.output import PathLike, check_output, writing_file, writing_folder
+from oncorigin.engine.genome.builds import known_build
+from oncorigin.engine.io.output import Output, PathLike
+from oncorigin.engine.io.tsv import write_records
 from oncorigin.engine.sampling.plans import rate_to_ppm
-from oncorigin.engine.store import is_stored
-from oncorigin.engine.tsv import write_records
+from oncorigin.engine.storage.folders import is_stored
 from oncorigin.models.devices import choose_devices
+from oncorigin.models.inference.prediction import Predictions
+from oncorigin.models.inference.priors import Prior, type_weights
 from oncorigin.models.model import Model, as_model
-from oncorigin.models.prediction import Predictions
-from oncorigin.models.priors import Prior, type_weights
 
 
 def _stored_cohort(inputs: Any) -> Cohort | None:
@@ -31,7 +31,7 @@ def _stored_cohort(inputs: Any) -> Cohort | None:
 
 def _holds_predictions(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(12) in (b"", b"sample\tcall\t")
+        return file.read(12) == b"sample\tcall\t"
 
 
 def _counted_for(model: Model, cohort: Cohort, threads: int | None) -> Cohort:
@@ -68,17 +68,18 @@ def predict(
     `rate` is the share of each tumour's SNVs that its sample is known to hold. `output` is a TSV file to write,
     and `report` a folder for a page on each sample.
     """
-    check_output(output, force, folder=False)
-    check_output(report, force)
-    if output is not None and Path(output).exists() and not _holds_predictions(Path(output)):
-        raise InputError(f"{output}: is not an earlier table of predictions, so even --force leaves it alone")
+    reads = model, inputs, prior, *reading.values()
+    table_file, pages = (
+        Output(output, "predict", force, reads, _holds_predictions),
+        Output(report, "predict", force, reads),
+    )
     loaded = as_model(model)
     if rate is not None and rate_to_ppm(rate) and loaded.kind != "mutations":
         raise InputError("--rate applies to mutations; a methylation sample shows its own coverage")
     weights, processor = type_weights(loaded, sex, prior), choose_devices(device, threads)[0]
     cohort = stored = _stored_cohort(inputs)
     if cohort is None:
-        from oncorigin.engine.ingest import ingest
+        from oncorigin.engine.ingest.ingest import ingest
 
         probes = {"probes": loaded.layout.names} if loaded.kind == "methylation" else {}
         cohort = ingest(inputs, **{**probes, **reading}, threads=threads)
@@ -94,7 +95,7 @@ def predict(
     if report is not None:
         from oncorigin.reports.patient import write_patient_pages
 
-        with writing_folder(report, force) as folder:
+        with pages.writing() as folder:
             given_facts = {"rate": rate, "sex": sex, "prior": None if prior is None else "given"}
             write_patient_pages(folder, loaded, matched, predictions, given_facts, processor)
             if output is not None and Path(output).resolve().is_relative_to(home := Path(report).resolve()):
@@ -105,6 +106,6 @@ def predict(
                 write_records(table, predictions.records())
                 return predictions
     if output is not None:
-        with writing_file(output, force) as file:
+        with table_file.writing() as file:
             write_records(file, predictions.records())
     return predictions

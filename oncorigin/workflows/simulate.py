@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oncorigin.engine.layout import CHANNELS
-from oncorigin.engine.tsv import write_matrix, write_records
+from oncorigin.engine.genome.channels import CHANNELS
+from oncorigin.engine.io.tsv import write_matrix, write_records
 
 # For each simulated type, the channels that it favours.
 SIGNATURES = {

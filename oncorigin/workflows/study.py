@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.cohort import Cohort, as_cohort, check_seed
+from oncorigin.engine.cohorts.base import Cohort, as_cohort, check_seed
 from oncorigin.engine.errors import InputError, check_choice, check_whole
 from oncorigin.engine.executor import open_executor
-from oncorigin.engine.output import PathLike, check_output, writing_folder
-from oncorigin.engine.resume import resumable
+from oncorigin.engine.io.output import Output, PathLike
+from oncorigin.engine.io.resume import resumable
+from oncorigin.engine.io.tsv import write_records
 from oncorigin.engine.runtime import log
-from oncorigin.engine.tsv import write_records
 from oncorigin.models.devices import choose_devices
-from oncorigin.models.evaluation import subgroups
-from oncorigin.models.splits import TEST, Split, make_split
+from oncorigin.models.evaluation.evaluator import subgroups
+from oncorigin.models.training.splits import TEST, Split, make_split
 from oncorigin.reports.page import Page
 from oncorigin.reports.study import add_study, result_rows
 from oncorigin.workflows.evaluate import check_rates
@@ -67,7 +67,7 @@ def study(
 
     The other arguments are the options of `oncorigin study`.
     """
-    check_output(output, force)
+    destination = Output(output, "study", force, (cohort, outside))
     cohort, seed, chosen = as_cohort(cohort), check_seed(seed), PRESETS[check_choice("the preset", preset, PRESETS)]
     chosen = chosen if calls is None else replace(chosen, calls=check_whole("calls", calls, 0, 10_000))
     other, levels = None if outside is None else as_cohort(outside), tuple(sorted(check_rates(rates, cohort.kind)))
@@ -89,7 +89,7 @@ def study(
     job = [cohort.fingerprint, asdict(chosen), seed, subgroup, other and other.fingerprint, levels, splits, min_samples]
     with resumable(output, job) as work, open_executor(scheduler, threads) as pool:
         done = protocol.run(pool, work)
-        with writing_folder(output, force) as folder:
+        with destination.writing() as folder:
             write_records(folder / "results.tsv", rows := result_rows(done))
             page = Page(
                 "Study of sparse mutations" if cohort.kind == "mutations" else "Study of DNA methylation", folder

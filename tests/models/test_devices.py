@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import oncorigin
-from oncorigin.models.default_recipe import DefaultRecipe
-from oncorigin.models.paper_recipe import PaperRecipe
-from oncorigin.models.splits import make_split
-from oncorigin.models.train import Fit
-from oncorigin.models.trainer import run_steps
+from oncorigin.models.recipes.default import DefaultRecipe
+from oncorigin.models.recipes.paper import PaperRecipe
+from oncorigin.models.training.splits import make_split
+from oncorigin.models.training.train import Fit
+from oncorigin.models.training.trainer import run_steps
 from tests.support import start, succeed
 
 

@@ -1,1 +1,0 @@
-"""Reading somatic mutation calls."""

@@ -1,0 +1,1 @@
+"""The blocks that a row of counts is made of."""

@@ -1,0 +1,1 @@
+"""Builds, references, liftover, genes, exons and assays."""

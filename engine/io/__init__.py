@@ -1,0 +1,1 @@
+"""Opening files, tables and sheets, and writing results safely."""

@@ -1,0 +1,1 @@
+"""Stored formats, their versions and migrations."""

@@ -1,0 +1,1 @@
+"""Somatic variants: the readers, the counting rules and the variant table."""

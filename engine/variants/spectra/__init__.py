@@ -1,0 +1,1 @@
+"""Tables of substitution counts, which have no positions."""

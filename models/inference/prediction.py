@@ -1,0 +1,109 @@
+"""A model's answer for each sample of a cohort, and the evidence behind it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.features.layout import Layout
+from oncorigin.engine.runtime import progress
+from oncorigin.engine.sampling.stream import Draws
+from oncorigin.models.inference.domain import CALL_AT, UNSURE
+from oncorigin.models.inference.scoring import joined, score
+from oncorigin.models.model import Model
+
+if TYPE_CHECKING:
+    from oncorigin.models.explain.attribution import Attributions
+
+UNCERTAIN = "uncertain"
+_SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """For each sample of a cohort, in its order."""
+
+    samples: list[str]
+    types: list[str]
+    probabilities: np.ndarray  # (samples, types); NaN for a sample with nothing to go by
+    sets: np.ndarray  # (samples, types): membership of the 90% conformal set
+    sizes: np.ndarray
+    unit: str
+    reasons: list[str]  # why there is no call; "" if there is one
+
+    @classmethod
+    def of(
+        cls,
+        model: Model,
+        cohort: Cohort,
+        matched: Cohort,
+        rate: float | None,
+        weights: np.ndarray,
+        device: Any,
+        threads: int | None,
+    ) -> Predictions:
+        draws = matched.augment(1.0, batch_size=None, threads=threads)
+        scored = joined(score(model.network, model.layout, batch, rate or 0, device) for batch in draws)
+        plain = model.calibration.probabilities(scored)
+        shares = (plain + np.finfo(float).tiny) * weights
+        shares /= shares.sum(axis=1, keepdims=True)
+        sets = model.sets(shares, scored.sizes, scored.rate) & (weights > 0) & (scored.sizes > 0)[:, None]
+        reasons = model.domain.refusals(shares, matched.sizes, model.unlike_training(cohort, matched, threads))
+        ruled_out = (plain @ (weights == 0) >= CALL_AT) & np.isin(reasons, ["", UNSURE])
+        reasons[ruled_out] = "the data points to a type that the sex or prior rules out"
+        shares[scored.sizes == 0] = np.nan
+        return cls(cohort.samples, model.types, shares, sets, matched.sizes, cohort.unit, reasons.tolist())
+
+    @property
+    def calls(self) -> list[str]:
+        tops = self.probabilities.argmax(axis=1)
+        return [UNCERTAIN if reason else self.types[top] for top, reason in zip(tops, self.reasons, strict=True)]
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows that `oncorigin predict` prints."""
+        records = []
+        for at, (call, order) in enumerate(
+            zip(self.calls, np.argsort(-self.probabilities, kind="stable").tolist(), strict=True)
+        ):
+            record: dict[str, Any] = {"sample": self.samples[at], "call": call}
+            shares = self.probabilities[at].tolist()
+            for place in range(_SHOWN):
+                shown = place < len(order) and shares[0] == shares[0]
+                record[f"type{place + 1}"], record[f"p{place + 1}"] = (
+                    (self.types[order[place]], shares[order[place]]) if shown else (None, None)
+                )
+            members = ";".join(self.types[one] for one in order if self.sets[at, one])
+            records.append({**record, self.unit: int(self.sizes[at]), "set90": members, "reason": self.reasons[at]})
+        return records
+
+
+def shown_layout(model: Model) -> Any:
+    """The features as the user's cohort has them."""
+    return model.layout.without_hotspots() if isinstance(model.layout, Layout) else model.layout
+
+
+def attribute(
+    model: Model, draws: Draws, rate: float | None, targets: np.ndarray, device: Any
+) -> Iterator[tuple[np.ndarray, np.ndarray, Attributions]]:
+    """For each batch: its samples, the types explained, and attributions on the features of `shown_layout`.
+
+    `targets` has a type for each sample of the cohort, or -1 for the most probable one.
+    """
+    from oncorigin.models.explain.attribution import integrated_gradients
+
+    shown = shown_layout(model)
+    column = {name: at for at, name in enumerate(shown.names)} if shown.width < model.layout.width else {}
+    homes = [column[name.rpartition(" ")[0]] for name in model.layout.names[shown.width :]]
+    with progress("Explaining", draws.rows) as advance:
+        for batch in draws:
+            scored = score(model.network, model.layout, batch, rate or 0, device)
+            target = np.where(targets[scored.sample] < 0, scored.scores.argmax(axis=1), targets[scored.sample])
+            heat = model.calibration.temperatures(scored)
+            found = integrated_gradients(model.network, batch.counts, scored.rate, target, heat, device=device)
+            values = found.values[:, : shown.width]
+            for home, hotspot in zip(homes, found.values[:, shown.width :].T, strict=True):  # it counts for its gene
+                values[:, home] += hotspot
+            yield scored.sample, target, found._replace(values=values)
+            advance(len(target))

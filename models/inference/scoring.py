@@ -1,0 +1,80 @@
+"""Running a network on rows of counts."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from oncorigin.engine.cohorts.base import Features
+from oncorigin.engine.sampling.stream import Batch
+from oncorigin.models.networks.layers import Network
+
+_FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
+Columns = TypeVar("Columns", bound=tuple[np.ndarray, ...])  # a named tuple of arrays of one length
+
+
+def where[Columns: tuple[np.ndarray, ...]](columns: Columns, rows: np.ndarray) -> Columns:
+    return type(columns)(*(column[rows] for column in columns))
+
+
+def joined[Columns: tuple[np.ndarray, ...]](parts: Iterable[Columns]) -> Columns:
+    listed = list(parts)
+    return type(listed[0])(*map(np.concatenate, zip(*listed, strict=True)))
+
+
+def padded_blocks(*columns: np.ndarray, most: int) -> Iterator[tuple[int, list[np.ndarray]]]:
+    """Cut arrays into blocks of 8 or of `most` rows, since each new shape costs a compilation."""
+    rows = len(columns[0])
+    size = min(_FEW_ROWS, most) if rows <= _FEW_ROWS else most
+    for start in range(0, rows, size):
+        block = [column[start : start + size] for column in columns]
+        real = len(block[0])
+        yield real, block if real == size else [column[np.minimum(np.arange(size), real - 1)] for column in block]
+
+
+def block_rows(width: int) -> int:
+    return int(np.clip(_BLOCK_BYTES // (4 * width), 1, 512))
+
+
+@jax.jit
+def _forward(network: Network, counts: jax.Array, rate: jax.Array) -> jax.Array:
+    with jax.default_matmul_precision("highest"):  # accelerators round to TF32 or bfloat16 otherwise
+        return network.log_probabilities(network.project(network.encode(counts.astype(jnp.float32), rate)))
+
+
+def log_probabilities(network: Network, counts: np.ndarray, rate: np.ndarray, device: Any = None) -> np.ndarray:
+    """Uncalibrated, for at least one row. `rate` is 0 where it is not known."""
+    network = jax.device_put(network, device)
+    blocks = padded_blocks(counts, rate.astype(np.float32), most=block_rows(counts.shape[1]))
+    results = [(real, _forward(network, *block)) for real, block in blocks]
+    return np.concatenate([np.asarray(scores)[:real] for real, scores in results])
+
+
+class Scored(NamedTuple):
+    """A network's uncalibrated answers to some draws."""
+
+    sample: np.ndarray
+    sizes: np.ndarray  # the SNVs or probes in each draw
+    rate: np.ndarray  # as the network was told it; 0 if it was not
+    scores: np.ndarray
+
+
+def score(network: Network, layout: Features, batch: Batch, told: np.ndarray | float, device: Any) -> Scored:
+    """`told` is the rate that the network is given; 0 hides it."""
+    rate = np.full(len(batch.counts), told, float)
+    scores = log_probabilities(network, batch.counts, rate, device)
+    return Scored(batch.sample, layout.sizes(batch.counts), rate, scores)
+
+
+def score_draws(network: Network, layout: Features, batches: Iterable[Batch], device: Any) -> tuple[Scored, Scored]:
+    """Every draw scored twice: with its rate hidden, and with it known."""
+    network = jax.device_put(network, device)
+    hidden, known = [], []
+    for batch in batches:
+        hidden.append(untold := score(network, layout, batch, 0, device))
+        known.append(
+            score(network, layout, batch, batch.rate, device) if network.uses_rate else untold._replace(rate=batch.rate)
+        )
+    return joined(hidden), joined(known)

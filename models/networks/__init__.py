@@ -1,0 +1,1 @@
+"""The networks, and what the trainer and the explainer expect of one."""

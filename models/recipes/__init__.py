@@ -1,0 +1,1 @@
+"""What to train on a cohort, and how."""

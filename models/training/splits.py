@@ -1,0 +1,117 @@
+"""Who trains, who validates and who tests: always whole donors."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.errors import InputError, check_whole, name_some
+from oncorigin.engine.io.tables import MISSING
+from oncorigin.engine.runtime import log
+
+TRAIN, VALIDATION, TEST = PARTS = ("train", "validation", "test")
+_SPELLINGS = {**{part: part for part in PARTS}, "training": TRAIN, "testing": TEST, **dict.fromkeys(MISSING, "")}
+_SPELLINGS |= dict.fromkeys(("val", "valid", "validate", "dev"), VALIDATION)
+
+
+class Split(NamedTuple):
+    parts: np.ndarray  # of each sample; "" for one that is not used
+    types: list[str]
+    labels: np.ndarray  # each sample's place in `types`, or -1
+    column: str | None = None  # of the sheet, if it gave the parts
+
+    def rows(self, part: str) -> np.ndarray:
+        return np.flatnonzero((self.parts == part) & (self.labels >= 0))
+
+
+def number_labels(labels: np.ndarray, types: list[str]) -> np.ndarray:
+    index = {name.casefold(): at for at, name in enumerate(types)}
+    return np.array([index.get(label.casefold(), -1) for label in labels], np.int64)
+
+
+def donors_by_type(cohort: Cohort, rows: np.ndarray, seed: int) -> list[list[str]]:
+    """The donors of these samples, shuffled within each type. A donor with two types goes with the first."""
+    type_of = dict(zip(cohort.donors[rows][::-1], cohort.labels[rows][::-1], strict=True))
+    groups: dict[str, list[str]] = {}
+    for donor in sorted(type_of):
+        groups.setdefault(type_of[donor], []).append(donor)
+    rng = np.random.default_rng(seed)
+    return [[groups[name][at] for at in rng.permutation(len(groups[name]))] for name in sorted(groups)]
+
+
+def folds_of(cohort: Cohort, rows: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """For each of these samples, its fold: stratified, with a donor's samples together."""
+    donors = (donor for group in donors_by_type(cohort, rows, seed) for donor in group)
+    fold = {donor: at % count for at, donor in enumerate(donors)}
+    return np.array([fold[donor] for donor in cohort.donors[rows]], np.int64)
+
+
+def _deal(cohort: Cohort, rows: np.ndarray, shares: dict[str, float], seed: int) -> list[str]:
+    part: dict[str, str] = {}
+    for donors in donors_by_type(cohort, rows, seed):
+        held = [name for name, share in shares.items() for _ in range(max(round(share * len(donors)), 1))]
+        part.update(zip(donors, [*held[: len(donors) - 1], *[TRAIN] * len(donors)], strict=False))
+    return [part[donor] for donor in cohort.donors[rows]]
+
+
+def read_parts(cohort: Cohort, column: str) -> np.ndarray:
+    """A sheet's split column, checked."""
+    cells = cohort.column(column)
+    if wrong := sorted({cell for cell in cells if cell.lower() not in _SPELLINGS}):
+        raise InputError(f"column {column!r} must hold train, validation or test, not {name_some(wrong, 3)}")
+    parts = np.array([_SPELLINGS[cell.lower()] for cell in cells], object)
+    sides = Counter(donor for donor, part in set(zip(cohort.donors, parts, strict=True)) if part)
+    if leaking := sorted(donor for donor, count in sides.items() if count > 1):
+        raise InputError(f"column {column!r} puts samples of one donor on different sides: {name_some(leaking)}")
+    return parts
+
+
+def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int = 1) -> Split:
+    """The sheet's split, or a stratified 60/20/20 one."""
+    counts = Counter(cohort.labels[(cohort.labels != "") & (cohort.sizes > 0)])
+    if not counts:
+        raise InputError(
+            "no sample has both data and a cancer type; ingest with --samples and a sheet that gives types"
+        )
+    if rare := sorted(name for name, count in counts.items() if count < check_whole("min_samples", min_samples)):
+        log.warning("Types with fewer than %d samples are left out: %s", min_samples, name_some(rare))
+    usable = np.array([counts[label] >= min_samples for label in cohort.labels])
+    if "donor" not in cohort.sheet.column_names:
+        log.warning("The sheet has no `donor` column, so each sample is taken as its own donor")
+    if column:
+        parts = np.where(usable, read_parts(cohort, column), "")
+        if VALIDATION not in parts and len(rows := np.flatnonzero(parts == TRAIN)):
+            log.info("Column %r has no validation samples, so a fifth of the training donors serve", column)
+            parts[rows] = _deal(cohort, rows, {VALIDATION: 0.2}, seed)
+    else:
+        if given := [name for name in cohort.sheet.column_names if "split" in name.lower()]:
+            log.warning("A new split is made; to use the sheet's, give --split %s", given[0])
+        parts = np.full(len(cohort), "", object)
+        parts[usable] = _deal(cohort, np.flatnonzero(usable), {VALIDATION: 0.2, TEST: 0.2}, seed)
+    for earlier, later in ((TRAIN, VALIDATION), (TRAIN, TEST), (VALIDATION, TEST)):
+        if (copies := (parts == later) & cohort.copies_of(cohort.signatures[parts == earlier])).any():
+            names = name_some(np.array(cohort.samples)[copies])
+            log.warning("Left out of %s, since a %s sample has the very same data: %s", later, earlier, names)
+            parts[copies] = ""
+    return split_of(cohort, parts)._replace(column=column)
+
+
+def split_of(cohort: Cohort, parts: np.ndarray) -> Split:
+    """A sample without data teaches nothing, but is scored if it falls to the test part."""
+    types = sorted(set(cohort.labels[(parts == TRAIN) & (cohort.sizes > 0)]))
+    if untrained := sorted(set(cohort.labels[parts != ""]) - set(types)):
+        log.warning("Types without a training sample are left out: %s", name_some(untrained))
+    split = Split(parts, types, np.where((cohort.sizes > 0) | (parts == TEST), number_labels(cohort.labels, types), -1))
+    if len(types) < 2:
+        raise InputError(f"training needs at least two cancer types, and has {name_some(types) or 'none'}")
+    if not len(split.rows(VALIDATION)):
+        raise InputError("too few donors: none is left for validation; a type needs at least two")
+    return split
+
+
+def held_out_rows(cohort: Cohort, column: str) -> np.ndarray:
+    """The samples that a sheet's split column marks as test."""
+    if not len(rows := np.flatnonzero(read_parts(cohort, column) == TEST)):
+        raise InputError(f"column {column!r} marks no sample as test")
+    return rows

@@ -1,0 +1,70 @@
+"""The commands that fit models."""
+
+from typing import Any
+
+import typer
+
+import oncorigin
+from oncorigin.cli.options import CohortPath, Option, OutputPath, names, with_options
+from oncorigin.cli.printing import log
+
+commands = typer.Typer()
+DEFAULT_RECIPE = {
+    "recipe": Option(str, "NAME", "default or paper."),
+    "steps": Option(int, "N", "Steps of the default recipe. Default: by the cohort's size."),
+}
+PAPER_RECIPE = {
+    "architecture": Option(str, "NAME", "Paper recipe: baseline, early (default), multi-branch or consecutive."),
+    "rate": Option(float, "SHARE", "Paper recipe: the share of SNVs or probes to train at. Default 1."),
+    "epochs": Option(int, "N", "Paper recipe: default 50 for mutations, 30 for methylation."),
+}
+HARDWARE = {
+    "half_precision": Option(bool, "", "Multiply in bfloat16 while training."),
+    "coordinator": Option(str, "HOST:PORT", "Train on several hosts; auto under SLURM or on a TPU pod."),
+    "hosts": Option(int, "N", "The number of hosts."),
+    "host_index": Option(int, "I", "This host's number, from 0."),
+}
+SEARCH = {
+    "calls": Option(int, "N", "Trials of a search. Default 200, and none in a quick study."),
+    "parallel": Option(int, "N", "Trials proposed at a time. Default 4."),
+}
+STUDY = {
+    "preset": Option(str, "NAME", "quick (default), or full: the paper's protocol."),
+    "splits": Option(
+        names, "A,B,C", "The sheet's split columns. Default: split1, split2, ... if there, else three new splits."
+    ),
+    "calls": Option(int, "N", "Trials of a search. Default 200, and none in a quick study."),
+    "outside": Option(str, "COHORT", "An independent cohort to score as well."),
+}
+
+
+@commands.command()
+@with_options(
+    DEFAULT_RECIPE,
+    PAPER_RECIPE,
+    HARDWARE,
+    shared="copies split min_samples noise noise_spectrum seed device threads force",
+)
+def train(cohort: CohortPath, output: OutputPath, **options: Any) -> None:
+    """Train and calibrate a model."""
+    log.info(
+        "Accuracy on validation draws: %.3f", oncorigin.train(cohort, output, **options).details["validation_accuracy"]
+    )
+
+
+@commands.command()
+@with_options(PAPER_RECIPE, SEARCH, shared="copies split min_samples seed device scheduler threads force")
+def tune(cohort: CohortPath, output: OutputPath, **options: Any) -> None:
+    """Search the paper recipe's settings, and keep the best model."""
+    log.info(
+        "Best accuracy on validation draws: %.3f",
+        oncorigin.tune(cohort, output, **options).details["validation_accuracy"],
+    )
+
+
+@commands.command()
+@with_options(STUDY, shared="rates min_samples subgroup seed device scheduler threads force")
+def study(cohort: CohortPath, output: OutputPath, **options: Any) -> None:
+    """Run the papers' experiments on a cohort."""
+    oncorigin.study(cohort, output, **options)
+    print(f"{output}/report.html")
