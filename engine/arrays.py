@@ -35,3 +35,14 @@ def read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def ranges(starts: Integers, lengths: Integers) -> Integers:
+    """`arange(start, start + length)` of each pair, joined."""
+    lengths = np.asarray(lengths, np.int64)
+    return np.repeat(starts - np.cumsum(lengths) + lengths, lengths) + np.arange(lengths.sum())
+
+
+def offsets_of(lengths: Integers) -> Integers:
+    """Where each of some joined pieces starts, and where the last ends."""
+    return np.r_[0, np.cumsum(lengths, dtype=np.int64)]
