@@ -28,7 +28,7 @@ def read_bed(path: PathLike, genome: Genome | None = None) -> tuple[Region, ...]
         for column, role, number in ((2, "start", start), (3, "end", end)):
             if not 0 <= number < 2**31:
                 raise table.error(at, f"the {role} in column {column}, {row[column - 1]!r}, is not a whole number")
-        if start >= end:
+        if start > end:  # BED allows an empty region, and real panels have some
             raise table.error(at, f"needs a start below its end, and has {row[1]} in column 2 and {row[2]} in column 3")
         code = chromosome_code(row[0])
         name = row[3] if len(row) > 3 and row[3] not in ("", ".") else f"{row[0]}:{start + 1}-{end}"
@@ -38,7 +38,7 @@ def read_bed(path: PathLike, genome: Genome | None = None) -> tuple[Region, ...]
             raise table.error(at, f"ends past chromosome {CHROMOSOMES[code]} of {genome.name}: is it on another build?")
         else:
             regions.append(Region(name, code, start + 1, end))
-    if not regions:
+    if not any(region.start <= region.end for region in regions):
         raise InputError(f"{path}: has no region on chromosomes 1 to 22, X or Y")
     if elsewhere:
         log.warning("%s: regions on other contigs are left out: %s", path, name_some(elsewhere))

@@ -95,6 +95,7 @@ class Spans(NamedTuple):
     def merged(self) -> Spans:
         """The same bases as sorted spans that do not touch, all with the label 0."""
         order = np.argsort(self.first)
+        order = order[self.first[order] <= self.last[order]]
         first, reach = self.first[order], np.maximum.accumulate(self.last[order])
         opens = np.r_[True, first[1:] > reach[:-1] + 1]
         return Spans(first[opens], reach[np.r_[opens[1:], True]], np.zeros(opens.sum(), np.int64))
