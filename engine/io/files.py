@@ -1,22 +1,29 @@
 """Input files as blocks of whole lines, whether plain, compressed or a workbook."""
 
-import csv
 import io
 import lzma
+import math
 import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, TYPE_CHECKING, Literal, Self
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.io.output import PathLike
 
+if TYPE_CHECKING:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8"
+LARGEST_WORKBOOK = 256 << 20  # unpacked
 LONGEST_LINE = 32 << 20
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 1 << 16
-_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": "gz", b"\xfd7zXZ": "xz", b"BZh": "bz2"}
+_ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # UTF-16 only with its byte order mark
+_COMPRESSIONS: dict[bytes, Literal["gz", "xz", "bz2"]] = {b"\x1f\x8b": "gz", b"\xfd7zXZ": "xz", b"BZh": "bz2"}
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -26,7 +33,7 @@ def reading(name: PathLike) -> Iterator[None]:
     """Turn the system's and the decompressors' errors into one that names the file."""
     try:
         yield
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+    except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError) as error:
         cause = getattr(error, "strerror", None) or f"cut off or corrupt ({error})"
         raise InputError(f"{name}: {cause}") from error
 
@@ -52,28 +59,63 @@ def open_bytes(path: PathLike) -> IO[bytes]:
 
 
 def _workbook_as_text(path: PathLike) -> bytes:
+    """The first worksheet as tab-separated text, so that every reader of text reads workbooks too."""
+    import zipfile
+
     import fastexcel
+    import polars as pl
 
     try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > LARGEST_WORKBOOK:
+                raise InputError(f"{path}: unpacks to more than the limit of {LARGEST_WORKBOOK >> 20} MB; use CSV")
         book = fastexcel.read_excel(Path(path).read_bytes())
         tabs = (book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names)
-        table, *others = (tab.to_arrow() for tab in tabs)
-    except fastexcel.FastExcelError as error:
+        table, *others = (pl.DataFrame(tab) for tab in tabs)
+    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
         raise InputError(f"{path}: not a readable xlsx workbook ({str(error).splitlines()[0]})") from error
-    if len(table) and any(other[:1].to_pylist() == table[:1].to_pylist() for other in others):
+    if len(table) and any(other.head(1).rows() == table.head(1).rows() for other in others):
         raise InputError(f"{path}: its table goes on in another worksheet, and only the first is read; join them")
-    text = io.StringIO()
-    rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()
+    return table.write_csv(separator="\t", include_header=False).encode()
+
+
+def _encoding_of(data: bytes) -> str | None:
+    """The first of `_ENCODINGS` in which the bytes are valid, however unlike a language the text looks."""
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False, steps=1)
+    return min((match.encoding for match in matches), key=_ENCODINGS.index, default=None)
+
+
+def text_of(data: bytes) -> str | None:
+    """The bytes as text, or None if they are in no encoding that is read."""
+    encoding = "ascii" if data.isascii() else _encoding_of(data)
+    return encoding and data.decode(encoding)
 
 
 def decode(name: PathLike, data: bytes, first_line: int = 1) -> str:
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = first_line + data.count(b"\n", 0, error.start)
-        raise InputError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from error
+    """The bytes as text, or an error that names the file and the line at which they start."""
+    if (text := text_of(data)) is None:
+        raise InputError(f"{name}, from line {first_line}: {NOT_TEXT}")
+    return text
+
+
+def decode_loosely(data: bytes) -> str:
+    """The bytes as text whatever they are, for recognising a format."""
+    return text_of(data) or data.decode("ascii", "replace")
+
+
+class _AsUtf8(io.BufferedIOBase):
+    """A UTF-16 stream as UTF-8, in which the bulk readers find separators and line ends byte by byte."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._text = io.TextIOWrapper(stream, "utf-16", newline="")
+
+    def read(self, size: int | None = -1) -> bytes:
+        return self._text.read(size).encode()
+
+    def close(self) -> None:
+        self._text.close()
 
 
 class InputFile:
@@ -82,14 +124,18 @@ class InputFile:
     def __init__(self, path: PathLike) -> None:
         self.path, self.name = Path(path), str(path)
         with reading(path):
-            self._stream = open_bytes(path)
+            self._stream: IO[bytes] | _AsUtf8 = open_bytes(path)
         self._rest, self.ended, self._bare_returns = b"", False, False
-        self.columnar: Any = None  # the reader of a Parquet or Arrow file
+        self.columnar: pa.Table | pq.ParquetFile | None = None  # see columnar.py
         try:
             start = self._read(HEAD_BYTES)
             if start.startswith(b"PK\x03\x04"):
                 self._stream.close()
                 self._stream = io.BytesIO(_workbook_as_text(path))
+                start = self._read(HEAD_BYTES)
+            elif not start[:2].isascii() and _encoding_of(start[:2]) == "utf_16":
+                self._stream.close()
+                self._stream = _AsUtf8(open_bytes(path))
                 start = self._read(HEAD_BYTES)
             self.magic = start[:8]
             self._is_plain = isinstance(getattr(self._stream, "raw", None), io.FileIO)
@@ -149,7 +195,7 @@ class InputFile:
 
     def require_text(self) -> None:
         if not self.head.strip():
-            cause = "not UTF-8 text, nor another format that is read here" if self.magic.strip() else "is empty"
+            cause = "not text, nor another format that is read here" if self.magic.strip() else "is empty"
             raise InputError(f"{self.name}: {cause}")
 
     def blocks(self, start: int = 0, size: int = BLOCK_BYTES) -> Iterator[bytes]:

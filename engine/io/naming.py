@@ -9,7 +9,7 @@ from oncorigin.engine.errors import InputError
 from oncorigin.engine.io.sheet import Sheet
 
 UNNAMED = ""
-_GENERIC = {UNNAMED, "tumor", "tumour"}
+_GENERIC = {UNNAMED, "tumor", "tumour", "__unknown__"}  # Funcotator writes the last
 _SUFFIXES = {"gz", "bgz", "xz", "bz2", "vcf", "bcf", "maf", "tsv", "csv", "txt", "parquet", "arrow", "feather"}
 _SUFFIXES |= {"xlsx", "bed", "cov", "bedmethyl", "bedgraph", "tab"}
 LONGEST_NAME = 1000
@@ -46,6 +46,7 @@ def name_samples(found: Sequence[Found], sheet: Sheet, can_merge: bool = True) -
                 name = listed[0]
             elif name.lower() in _GENERIC:
                 name = _name_from(sample.path)
+        name = sheet.other_names.get(name, name)
         if len(name) > LONGEST_NAME or any(mark in name for mark in "\t\r\n\0"):
             raise InputError(
                 f"{sample.source}: the sample name {name[:40]!r} has a tab or line end, or is over "

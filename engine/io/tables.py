@@ -1,287 +1,252 @@
-"""Tables as people save them: any usual separator, a title above the header, empty rows, any letter case."""
+"""Users' small tables as people save them, read by polars into columns of text.
+
+polars takes a tenth of a second to import, so it loads only when a table is read.
+"""
 
 import csv
 import io
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
-from oncorigin.engine.arrays import read_only
+from oncorigin.engine.arrays import Floats, Integers
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.io.files import LONGEST_LINE, InputFile, decode
+from oncorigin.engine.io.bulk import CODED, Dialect, RowError, as_text, distinct, map_text, text_buffers, whole  # noqa: F401
+from oncorigin.engine.io.columnar import arrow_batches, arrow_columns, is_arrow
+from oncorigin.engine.io.files import InputFile, decode
+from oncorigin.engine.io.headers import (  # noqa: F401
+    MISSING,
+    Accepts,
+    Header,
+    find_columns,
+    find_header,
+    has_row_names,
+    plain,
+    split_rows,
+    with_row_names,
+)
 
-MISSING = frozenset(["", ".", "na", "n/a", "nan", "null", "none", "#n/a"])
-CODED = pa.dictionary(pa.int32(), pa.binary())  # for columns with few distinct values
-_SEPARATORS = "\t,;| "
-_MOST_TITLE_LINES = 1000
-csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
+if TYPE_CHECKING:
+    import polars as pl
 
+_SPARE_COLUMNS = 4  # read past the header's width, to notice rows that are too long
+_BLOCK_CELLS = 1 << 21
 
-class RowError(Exception):
-    """A fault in row `row` of a block. Whoever knows where the block began turns it into an `InputError`."""
-
-    def __init__(self, row: int, cause: str) -> None:
-        self.row, self.cause = row, cause
-
-
-def plain(name: str) -> str:
-    """A column name without case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name.lower())
-
-
-def find_columns(cells: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """For each role, the first column that bears its most preferred name."""
-    places = {plain(cell): at for at, cell in reversed(list(enumerate(cells)))}
-    found = {role: [places[plain(name)] for name in names if plain(name) in places] for role, names in aliases.items()}
-    return {role: columns[0] for role, columns in found.items() if columns}
+type Spelling = Callable[[str], float]
 
 
-def split_rows(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[list[str]]:
-    if separator == " ":  # runs of spaces, as in aligned text
-        lines = (line.strip(" \r\n") for line in lines)
-    quoting: Any = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
-    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True, quoting=quoting):
-        yield [cell.strip() for cell in row]
+class Limits(NamedTuple):
+    """The most that a table may hold. Empty lines count, since reading them takes time too."""
+
+    megabytes: int = 256
+    lines: int = 2_000_000
+    cells: int = 32_000_000
+
+    def check(self, name: str, size: int, lines: int, width: int) -> None:
+        for found, most, unit in zip((size / 2**20, lines, lines * width), self, ("MB", "lines", "cells"), strict=True):
+            if found > most:
+                raise InputError(f"{name}: is larger than the limit of {most:,} {unit}")
 
 
-class Header(NamedTuple):
-    cells: list[str]
-    separator: str
-    line: int  # from 1
-    start: int  # the bytes of `head` that the line takes
-    end: int
-
-
-def find_header(file: InputFile, accepts: Callable[[list[str]], object]) -> Header | None:
-    """The first line that some separator splits into cells that `accepts` takes."""
-    start = 0
-    for number, line in enumerate(islice(io.BytesIO(file.head), _MOST_TITLE_LINES), 1):
-        text = line.decode("utf-8", "replace").replace("\r", "")
-        for separator in [mark for mark in _SEPARATORS if mark in text.strip(" ")] or ["\t"]:
-            cells = next(split_rows([text], separator), [])
-            if any(cells) and accepts(cells):
-                return Header(cells, separator, number, start, start + len(line))
-            if separator == "\t":  # a line with tabs is split by nothing else
-                break
-        start += len(line)
-    return None
-
-
-@contextmanager
-def _reading_arrow(file: InputFile) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{file.name}: cut off or corrupt ({error})") from error
-
-
-def _open_arrow(file: InputFile) -> Any:
-    """A Parquet reader, or a mapped table. Opened once: a very wide file's footer takes seconds to read."""
-    if file.columnar is None and file.magic.startswith(b"PAR1"):
-        import pyarrow.parquet as pq
-
-        file.columnar = pq.ParquetFile(file.path, pre_buffer=False, page_checksum_verification=True)
-    elif file.columnar is None:
-        reader = pa.ipc.open_file if file.magic.startswith(b"ARROW1") else pa.ipc.open_stream
-        file.columnar = reader(pa.memory_map(file.name)).read_all()
-        file.columnar.validate(full=True)
-    return file.columnar
-
-
-def arrow_batches(file: InputFile, columns: list[str] | None = None, rows: int = 1 << 18) -> Iterator[pa.Table]:
-    """A Parquet or Arrow file in pieces. The first piece is empty, and shows the columns."""
-    with _reading_arrow(file):
-        if isinstance(data := _open_arrow(file), pa.Table):
-            schema, batches = data.schema, data.select(columns or data.column_names).to_batches(rows)
-        else:
-            schema, batches = data.schema_arrow, data.iter_batches(rows, columns=columns)
-        yield pa.Table.from_batches([], schema)
-        yield from (pa.Table.from_batches([batch]) for batch in batches)
-
-
-def arrow_columns(file: InputFile) -> tuple[int, Callable[[list[str]], pa.Table]]:
-    """A Parquet or Arrow file's number of rows, and a function that reads whole columns."""
-    data = _open_arrow(file)
-
-    def read(columns: list[str]) -> pa.Table:
-        with _reading_arrow(file):
-            return data.select(columns) if isinstance(data, pa.Table) else data.read(columns)
-
-    return (len(data) if isinstance(data, pa.Table) else data.metadata.num_rows), read
-
-
-def is_arrow(file: InputFile) -> bool:
-    return file.magic.startswith((b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"))
-
-
-def as_text(value: Any) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    return "" if value is None else str(value).strip()
-
-
-class Rows(NamedTuple):
-    """A small table as text. Every row is as long as the header."""
-
-    name: str
-    header: list[str]
-    rows: list[list[str]]
-    lines: list[int]
-
-    def error(self, row: int, cause: str) -> InputError:
-        return InputError(f"{self.name}, line {self.lines[row]}: {cause}")
-
-    @classmethod
-    def of(cls, name: str, table: pa.Table) -> Rows:
-        rows = [list(map(as_text, row)) for row in zip(*(cells.to_pylist() for cells in table.columns), strict=True)]
-        return cls(name, table.column_names, rows, list(range(1, len(rows) + 1)))
-
-
-def has_row_names(width: int, rows: Sequence[Sequence[str]]) -> bool:
-    """R leaves out the name of its row names, so that rows are one cell longer than the header's `width`.
-
-    A few longer rows are stray cells, and taking them for that would shift every column.
-    """
-    return 2 * sum(len(row) == width + 1 and bool(row[-1]) for row in rows) >= max(len(rows), 1)
-
-
-def read_rows(
-    file: InputFile, accepts: Callable[[list[str]], object], wanted: str, headed: bool = True, largest: int = 256 << 20
-) -> Rows:
-    """Read a small table whole. Without `headed`, the accepted line is also the first row."""
-    if is_arrow(file):
-        table = Rows.of(file.name, pa.concat_tables(arrow_batches(file)))
-        if not accepts(table.header):
-            raise InputError(f"{file.name}: found no {wanted}")
-        return table
-    file.require_text()
-    if not (header := find_header(file, accepts)):
-        decode(file.name, file.head)
-        raise InputError(f"{file.name}: found no {wanted}")
-    data = bytearray()
-    for block in file.blocks(header.start):
-        data += block
-        if len(data) > largest:
-            raise InputError(f"{file.name}: is larger than the limit of {largest >> 20} MB")
-    text = io.StringIO(decode(file.name, bytes(data), header.line), newline=None)
-    table = Rows(file.name, header.cells, [], [])
-    width = len(header.cells)
-    try:
-        for line, row in islice(enumerate(split_rows(text, header.separator), header.line), headed, None):
-            if not any(row) or (row[0].startswith("#") and not any(row[1:])) or (headed and row == header.cells):
-                continue
-            if any("\n" in cell and cell.count(header.separator) >= width - 1 for cell in row):
-                raise InputError(f"{file.name}, line {line}: a quotation mark is not closed on its line")
-            table.rows.append(row)
-            table.lines.append(line)
-    except csv.Error as error:
-        raise InputError(f"{file.name}: a quotation mark is never closed ({error})") from error
-    if not headed:
-        width = max([width, *map(len, table.rows)])
-    elif has_row_names(width, table.rows):
-        table.header.insert(0, "")
-        width += 1
-    for at, row in enumerate(table.rows):
-        if any(row[width:]):
-            raise table.error(at, f"has {len(row)} cells, and the header {width}")
-        row[width:] = [""] * (width - len(row))
-    return table
+SMALL = Limits()
 
 
 @dataclass(frozen=True)
-class Dialect:
-    """How to read chosen columns of a large table's lines in bulk."""
+class Rows:
+    """A table as trimmed text, "" where a cell is empty. `cells` has a column for each name of `header`."""
 
-    separator: str
-    width: int
-    columns: tuple[tuple[int, pa.DataType], ...]
-    least: int  # shorter rows are an error; editors do strip empty cells from the end
-    quoted: bool = True
+    name: str
+    header: list[str]
+    cells: pl.DataFrame
+    lines: Integers  # of each row in its file, from 1
+    unit: str = "line"
 
-    def parse(self, block: bytes) -> dict[int, pa.Array]:
-        """The columns, with one row for each line. Blank lines and comments are rows of empty cells."""
-        if self.separator != " ":
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def column(self, at: int) -> pl.Series:
+        return self.cells.to_series(at)
+
+    @cached_property
+    def rows(self) -> list[list[str]]:
+        """The cells as Python lists, for tables of a few rows."""
+        return [list(row) for row in self.cells.iter_rows()]
+
+    def error(self, row: int, cause: str, column: int | None = None) -> InputError:
+        place = "" if column is None else f", column {self.header[column] or column + 1!r}"
+        return InputError(f"{self.name}, {self.unit} {self.lines[row]}{place}: {cause}")
+
+    def take(self, rows: Integers) -> Rows:
+        return replace(self, cells=self.cells[rows], lines=self.lines[rows])
+
+    def select(self, columns: Sequence[int]) -> Rows:
+        return replace(self, header=[self.header[at] for at in columns], cells=self.cells[:, list(columns)])
+
+    def numbers(self, columns: Sequence[int], spelled: Spelling) -> Floats:
+        """These columns as a float64 matrix, a row a row.
+
+        `spelled` is asked once about each distinct cell that is no plain number. It returns a number or NaN, or
+        raises a ValueError that says what the cell should be.
+        """
+        import polars as pl
+
+        if not len(self) or not columns:
+            return np.empty((len(self), len(columns)))
+        series = self.cells.get_columns()
+        texts = pl.concat([series[at] for at in columns], rechunk=True)
+        values = texts.cast(pl.Float64, strict=False).to_numpy(writable=True)
+        odd, known = np.flatnonzero(~np.isfinite(values)), {}
+        for text in texts[odd].unique(maintain_order=True):
             try:
-                columns = self._parse(block, self.separator, self.quoted)
-                rows = len(next(iter(columns.values())))
-                if not self.quoted or b'"' not in block or rows >= block.count(b"\n", 0, -1) + 1:
-                    return columns  # else a stray quotation mark has swallowed lines
-            except pa.ArrowInvalid:
-                pass
-        return self._parse(self._regular(block), "\t", quoted=False)
+                known[text] = float(spelled(text))
+            except ValueError as error:
+                column, row = divmod(texts.index_of(text) or 0, len(self))
+                raise self.error(row, f"{text[:40]!r} is not {error}", columns[column]) from None
+        if known:
+            values[odd] = texts[odd].replace_strict(known, return_dtype=pl.Float64).to_numpy()
+        return values.reshape(len(columns), len(self)).T
 
-    def _parse(self, block: bytes, separator: str, quoted: bool) -> dict[int, pa.Array]:
-        types = {str(column): kind for column, kind in self.columns}
-        names = list(map(str, range(self.width)))
-        table = pyarrow.csv.read_csv(
-            pa.py_buffer(block),
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-            pyarrow.csv.ParseOptions(delimiter=separator, quote_char=quoted and '"', ignore_empty_lines=False),
-            pyarrow.csv.ConvertOptions(include_columns=list(types), column_types=types),
-        )
-        return {int(name): whole(table[name]) for name in types}
+    @classmethod
+    def of(cls, name: str, table: pa.Table, first_row: int = 1) -> Rows:
+        """An Arrow table as text. A whole number has no decimals, though its column holds floats."""
+        import polars as pl
 
-    def _regular(self, block: bytes) -> bytes:
-        """Rewrite the lines with exactly `width` tab-separated cells, or say which line cannot be."""
-        lines = block.decode("latin-1").replace("\r", "").removesuffix("\n").split("\n")
-        for row, line in enumerate(lines):
-            cells = next(split_rows([line], self.separator, self.quoted), [])
-            if line.startswith("#CHROM"):
-                raise RowError(row, "a second header: were several files joined into one?")
-            if not any(cells) or line.startswith("#"):
-                cells = []
-            elif len(cells) < self.width and row == len(lines) - 1 and not block.endswith(b"\n"):
-                raise RowError(row, f"cut off: the last line has {len(cells)} of {self.width} columns")
-            elif len(cells) < self.least or any(cells[self.width :]):
-                raise RowError(row, f"has {len(cells)} columns, where {self.width} are expected")
-            cells = [cell.replace("\t", " ") for cell in cells[: self.width]]
-            lines[row] = "\t".join(cells + [""] * (self.width - len(cells)))
-        return "\n".join([*lines, ""]).encode("latin-1")
+        frame = pl.DataFrame({str(at): _as_texts(column) for at, column in enumerate(table.columns)})
+        rows = cls(name, table.column_names, frame, np.arange(len(frame)) + first_row, "row")
+        return rows.take(np.flatnonzero(_filled(frame, 0)))
 
 
-def whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
-    if isinstance(column, pa.Array):
-        return column
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+def _as_texts(column: pa.ChunkedArray) -> pl.Series:
+    import polars as pl
+
+    try:
+        series = pl.Series(column)
+        texts = series.cast(pl.String)
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException:  # such as lists, which no reader here uses
+        return pl.Series([as_text(value) for value in column.to_pylist()], dtype=pl.String)
+    if series.dtype.is_float():
+        texts = series.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return texts.str.strip_chars().fill_null("")
 
 
-def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
-    """A column's distinct values as trimmed text, and each row's index among them."""
-    if not pa.types.is_dictionary(column.type):
-        column = column.dictionary_encode()
-    values = column.dictionary.to_pylist()
-    indices = column.indices
-    if indices.null_count:
-        values, indices = [*values, None], indices.cast(pa.int32()).fill_null(len(values))
-    codes = indices.to_numpy()
-    for at, value in enumerate(values):
+def _filled(frame: pl.DataFrame, first: int) -> np.ndarray:
+    """Whether each row has text in a column from `first` on."""
+    import polars as pl
+
+    if frame.width <= first:
+        return np.zeros(len(frame), bool)
+    return frame[:, first:].select(pl.any_horizontal(pl.all() != "")).to_series().to_numpy()
+
+
+def _parse(text: str, separator: str, width: int) -> pl.DataFrame:
+    """The first `width` cells of each line."""
+    import polars as pl
+
+    def read(lines: str) -> pl.DataFrame:
+        data = f"{separator.join(map(str, range(width)))}\n{lines}".encode()
+        options = {"infer_schema": False, "truncate_ragged_lines": True, "empty_string_is_null": False}
+        return pl.read_csv(data, separator=separator, **options)  # type: ignore[arg-type]
+
+    if separator != " " and not re.search(f'(?m)(?:^|[{separator}]) +"', text if ' "' in text else ""):
         try:
-            values[at] = as_text(value.decode("utf-8") if isinstance(value, bytes) else value)
-        except UnicodeDecodeError:
-            raise RowError(int(np.argmax(codes == at)), "not UTF-8 text; save the file as UTF-8") from None
-    return values, codes
+            return read(text)
+        except pl.exceptions.PolarsError:
+            pass
+    # polars knows neither aligned columns nor a quotation mark inside a cell (5" tumour), so write these its way.
+    strict = io.StringIO()
+    rows = split_rows(io.StringIO(text, newline=None), separator)
+    csv.writer(strict, delimiter=separator, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
+    return read(strict.getvalue())
 
 
-def map_text(column: pa.Array, function: Callable[[str], Any], dtype: Any) -> np.ndarray:
-    """`function` of every cell, called once for each distinct value."""
-    values, codes = distinct(column)
-    results = np.array([function(value) for value in values], dtype)
-    return np.full(len(codes), results[0]) if len(results) == 1 else results.take(codes)
+def _whole_cells(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Blocks that do not end inside a quoted cell of several lines."""
+    for block in blocks:
+        yield block + b"".join(islice(blocks, block.count(b'"') % 2))
 
 
-def text_buffers(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """A column as kernels read text: cell i is `data[offsets[i]:offsets[i + 1]]`."""
-    if column.type not in (pa.binary(), pa.string()):
-        column = column.cast(pa.binary() if "binary" in str(column.type) else pa.string())
-    if column.null_count:
-        column = column.fill_null("")
-    _, offsets, data = column.buffers()
-    ends = np.frombuffer(offsets or bytes(4), np.int32)[column.offset : column.offset + len(column) + 1]
-    return read_only(ends), read_only(np.frombuffer(data or b"", np.uint8))
+def _text_rows(name: str, text: str, header: Header, line: int, headed: bool) -> Rows:
+    """One block without its empty rows, comments and repeats of the header."""
+    import polars as pl
+
+    width = len(header.cells)
+    try:
+        frame = _parse(text, header.separator, width + _SPARE_COLUMNS)
+    except (csv.Error, pl.exceptions.PolarsError) as error:
+        raise InputError(f"{name}, from line {line}: cannot be split into cells ({str(error)[:80]})") from error
+    table = Rows(name, header.cells + [""] * _SPARE_COLUMNS, frame, np.arange(len(frame)) + line)
+    if '"' in text and len(frame) != text.count("\n", 0, -1) + 1:
+        swallows = pl.all().str.contains("\n") & (
+            pl.all().str.count_matches(header.separator, literal=True) >= width - 1
+        )
+        if (unclosed := frame.select(pl.any_horizontal(swallows)).to_series()).any():
+            raise table.error(unclosed.arg_true()[0], "a quotation mark is not closed on its line")
+    frame = frame.select(pl.all().str.strip_chars().fill_null(""))
+    first = frame.to_series(0)
+    kept = _filled(frame, 1) | ((first != "") & ~first.str.starts_with("#")).to_numpy()
+    if headed:
+        for row in (first == header.cells[0]).arg_true() if header.cells[0] else ():
+            kept[row] &= list(frame.row(row)[:width]) != header.cells
+        if (long := _filled(frame, width)).any():
+            raise table.error(int(long.argmax()), f"has more cells than the header's {width}")
+        frame = frame[:, :width]
+    return Rows(name, table.header[: frame.width], frame, table.lines).take(np.flatnonzero(kept))
+
+
+def row_blocks(file: InputFile, header: Header | None, headed: bool = True, limits: Limits = SMALL) -> Iterator[Rows]:
+    """A table in pieces, so that a reader can keep only what it needs. Parquet and Arrow files have no `header`."""
+    size, lines = 0, 0
+    if header is None:
+        width = len(next(arrow_batches(file)).columns)
+        limits.check(file.name, 0, arrow_columns(file)[0], width)
+        for piece in arrow_batches(file, rows=max(_BLOCK_CELLS // max(width, 1), 1000) // 8):
+            limits.check(file.name, size := size + piece.nbytes, 0, 0)
+            yield Rows.of(file.name, piece, lines + 1)
+            lines += len(piece)
+        return
+    header = with_row_names(file, header) if headed else header
+    width = len(header.cells)
+    # Each block costs time for each column, so a wide table has larger blocks.
+    blocks = file.blocks(header.end if headed else header.start, min(max(width << 12, _BLOCK_CELLS), 1 << 24))
+    yield _text_rows(file.name, "", header, header.line, headed)
+    for block in _whole_cells(blocks):
+        line = header.line + headed + lines
+        size, lines = size + len(block), lines + block.count(b"\n")
+        limits.check(file.name, size, lines, width)
+        yield _text_rows(file.name, decode(file.name, block, line), header, line, headed)
+
+
+def join_rows(blocks: Iterable[Rows]) -> Rows:
+    import polars as pl
+
+    first, *rest = pieces = list(blocks)
+    cells = pl.concat([piece.cells for piece in (rest or pieces)])
+    return replace(first, cells=cells, lines=np.concatenate([piece.lines for piece in pieces]))
+
+
+def locate(file: InputFile, accepts: Sequence[Accepts], wanted: str) -> Header | None:
+    """The header by the first of `accepts` that finds one; None for a Parquet or Arrow file that has it."""
+    if is_arrow(file):
+        names = next(arrow_batches(file)).column_names
+        if any(accept(names) for accept in accepts):
+            return None
+    else:
+        file.require_text()
+        if header := next(filter(None, (find_header(file, accept) for accept in accepts)), None):
+            return header
+        decode(file.name, file.head)
+    raise InputError(f"{file.name}: found no {wanted}")
+
+
+def read_rows(file: InputFile, accepts: Accepts, wanted: str, headed: bool = True) -> Rows:
+    """Read a small table whole, from the first line that `accepts` takes.
+
+    Without `headed`, that line is also the first row. `wanted` describes the line, for the error if there is none.
+    """
+    return join_rows(row_blocks(file, locate(file, [accepts], wanted), headed))

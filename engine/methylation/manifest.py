@@ -80,7 +80,7 @@ def read_manifest(path: PathLike) -> Manifest:
         return "probe" in (roles := find_columns(cells, _ALIASES)) and bool("gene" in roles or _place_columns(cells))
 
     with InputFile(path) as file:
-        table = read_rows(file, is_header, "header with `probe`, and `gene` or `chrom` and `pos`", largest=2 << 30)
+        table = read_rows(file, is_header, "header with `probe`, and `gene` or `chrom` and `pos`")
     roles = find_columns(table.header, _ALIASES)
     rows = {name: row for row in table.rows if (name := probe_name(row[roles["probe"]]))}
     if not rows:

@@ -1,6 +1,7 @@
 """SBS96 count tables, with channels in rows or in columns."""
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +64,7 @@ def read_spectrum_rows(file: InputFile) -> Rows:
     marks = first.separator.encode()
     if not above or above[-1].count(marks) < len(first.cells) - 2:  # one unnamed spectrum
         table = read_rows(file, _row_channel, "channels", headed=False)
-        return table._replace(header=[""] * len(table.header))
+        return replace(table, header=[""] * len(table.header))
     file.head = file.head[file.head.rindex(above[-1], 0, first.start) :]
     return read_rows(file, lambda cells: len(cells) >= len(first.cells) - 1, "header of sample names")
 
