@@ -19,6 +19,7 @@ from oncorigin.engine.runtime import thread_count
 from oncorigin.engine.sampling.noise import NoiseSpectrum, spectrum_weights
 from oncorigin.engine.sampling.plans import Copies
 from oncorigin.engine.sampling.sampler import Encoded, MutationSampler
+from oncorigin.engine.variants.details import details_table
 from oncorigin.engine.variants.snvs import GROUPS, MOST_SNVS, Snvs, find_cells
 
 _NO_CELLS = np.zeros(0, np.uint16)
@@ -45,7 +46,7 @@ class MutationCohort(Cohort):
         edges, columns = snvs.pack(threads)
         runs = pairwise(snvs.offsets.tolist())
         signatures = [zlib.crc32(columns["position"][low:high].data) | high - low << 32 for low, high in runs]
-        tables = {"sheet": sheet, "tally": tally, "snvs": to_table(**columns)}
+        tables = {"sheet": sheet, "tally": tally, "snvs": details_table(columns)}
         if indels is not None:
             tables["indels"] = indels
         return cls._from_edges(tables, edges, signatures, layout, notes, threads)
@@ -130,7 +131,7 @@ class MutationCohort(Cohort):
         if "snvs" not in self.tables:
             raise InputError("the cohort was made from spectra, so it has no positions")
         table = self.tables["snvs"]
-        return Snvs.unpack(self.edges, *(to_numpy(table, name) for name in table.column_names))
+        return Snvs.unpack(self.edges, *(to_numpy(table, name) for name in table.column_names[:3]))
 
     def places_in_genes(self) -> tuple[np.ndarray, np.ndarray]:
         """The sample and the place (chromosome << 32 | position) of each SNV that is inside a gene."""

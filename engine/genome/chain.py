@@ -1,4 +1,4 @@
-"""Lifting SNVs to another build with a UCSC chain file."""
+"""Lifting places to another build with a UCSC chain file."""
 
 import numpy as np
 
@@ -7,30 +7,26 @@ from oncorigin.engine.genome.builds import chromosome_code, genome_with
 from oncorigin.engine.io.files import InputFile
 from oncorigin.engine.io.output import PathLike
 from oncorigin.engine.jit import kernel
-from oncorigin.engine.variants.snvs import ALT, CONTEXT, NO_CONTEXT, PLACE, REF, Snvs
 
 
 @kernel
-def _lift(keys: np.ndarray, blocks: np.ndarray, reach: np.ndarray) -> None:
-    """`blocks` has rows (first place, last place, image of the first, step, score), by first place."""
+def _lift(places: np.ndarray, blocks: np.ndarray, reach: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`blocks` has rows (first place, last place, image of the first, strand, score), by first place.
+
+    Blocks can overlap, and the one of the best chain wins. `reach` is the last place that any block so far covers.
+    """
     firsts = blocks[:, 0].copy()
-    for index, key in enumerate(keys):
-        place, best = key >> PLACE, -1
-        block = np.searchsorted(firsts, place, side="right") - 1
+    images, strands = np.full(len(places), -1), np.zeros(len(places), np.int8)
+    for index, place in enumerate(places):
+        best, block = -1, np.searchsorted(firsts, place, side="right") - 1
         while block >= 0 and reach[block] >= place:
             if blocks[block, 1] >= place and (best < 0 or blocks[block, 4] > blocks[best, 4]):
                 best = block
             block -= 1
-        if best < 0:
-            keys[index] = ~key
-            continue
-        first, _, image, step, _ = blocks[best]
-        rest, context = key & (1 << PLACE) - 1, key >> CONTEXT & 31
-        if step < 0:  # the other strand: complement the alleles, and swap and complement the flanks
-            rest ^= 3 << REF | 3 << ALT
-            if context < NO_CONTEXT:
-                rest ^= (context ^ 15 - (context % 4 * 4 + context // 4)) << CONTEXT
-        keys[index] = image + (place - first) * step << PLACE | rest
+        if best >= 0:
+            first, _, image, strand, _ = blocks[best]
+            images[index], strands[index] = image + (place - first) * strand, strand
+    return images, strands
 
 
 class Chain:
@@ -74,6 +70,10 @@ class Chain:
         )
         self._blocks = np.array(sorted(blocks))
 
-    def lift(self, snvs: Snvs) -> None:
-        """Move the SNVs in place, and negate those that have no place on the other build."""
-        _lift(snvs.keys, self._blocks, np.maximum.accumulate(self._blocks[:, 1]))
+    def lift_places(self, places: np.ndarray) -> np.ndarray:
+        """Each place on the other build; -1 where it has none."""
+        return self.lift(places)[0]
+
+    def lift(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each place (chromosome << 32 | position) on the other build, and its strand there: 1, -1, or 0 for none."""
+        return _lift(np.ascontiguousarray(places, np.int64), self._blocks, np.maximum.accumulate(self._blocks[:, 1]))

@@ -1,30 +1,27 @@
-"""Flanking bases from a FASTA or 2bit reference, and the check that the calls agree with it."""
+"""A reference genome in a FASTA or 2bit file, read one chromosome at a time."""
 
 import hashlib
 import mmap
 import shutil
 import tempfile
 import threading
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.builds import CHROMOSOMES, chromosome_code, genome_with
-from oncorigin.engine.intrinsics import prefetch
 from oncorigin.engine.io.files import open_bytes, reading
 from oncorigin.engine.io.output import PathLike
-from oncorigin.engine.jit import i64, kernel, step
 from oncorigin.engine.runtime import cache_folder
-from oncorigin.engine.variants.rules import BASES
-from oncorigin.engine.variants.snvs import CONTEXT, PLACE, REF, Snvs, context_of
+
+if TYPE_CHECKING:
+    from Bio.SeqIO.TwoBitIO import TwoBitIterator
 
 _TWO_BIT = (b"\x43\x27\x41\x1a", b"\x1a\x41\x27\x43")
-_LOOK_AHEAD = 16
 
 
 class Contig(NamedTuple):
@@ -37,51 +34,6 @@ class Contig(NamedTuple):
     line_bytes: int = 2**31
 
 
-@step
-def _byte_of(key: int, origin: int, line_bases: int, line_bytes: int) -> tuple[int, int]:
-    line, column = divmod(np.uint32((key >> PLACE) - 1 - origin), np.uint32(line_bases))
-    return i64(line) * line_bytes + i64(column), i64(column)
-
-
-@kernel
-def _read_flanks(
-    keys: np.ndarray, offsets: np.ndarray, first: int, last: int, text: np.ndarray, line_bases: int, line_bytes: int
-) -> None:
-    """Set the context of the SNVs with a place from `first` to `last`, and negate those whose REF differs.
-
-    `text` is their whole chromosome, line ends included.
-    """
-    line_end, origin = line_bytes - line_bases, first >> 32 << 32
-    for sample in range(len(offsets) - 1):
-        own = keys[offsets[sample] : offsets[sample + 1]]
-        low, high = _first_at(own, first), _first_at(own, last + 1)
-        for index in range(low, high):
-            ahead = own[min(index + _LOOK_AHEAD, high - 1)]
-            prefetch(text, np.uint64(_byte_of(ahead, origin, line_bases, line_bytes)[0]))
-            key = own[index]
-            at, column = _byte_of(key, origin, line_bases, line_bytes)
-            before, after = at - 1 - line_end * (column == 0), at + 1 + line_end * (column == line_bases - 1)
-            base = BASES[text[at]]
-            left = BASES[text[before]] if before >= 0 and base < 4 else 4
-            right = BASES[text[after]] if after < len(text) else 4
-            key = key & ~(31 << CONTEXT) | context_of(i64(left), i64(right)) << CONTEXT
-            own[index] = ~key if base < 4 and base != key >> REF & 3 else key
-
-
-@step
-def _first_at(keys: np.ndarray, place: int) -> int:
-    """Binary search by place, which neither a new context nor negation disturbs."""
-    low, high = 0, len(keys)
-    while low < high:
-        middle = (low + high) >> 1
-        key = keys[middle]
-        if max(key, ~key) >> PLACE < place:
-            low = middle + 1
-        else:
-            high = middle
-    return low
-
-
 @contextmanager
 def reading_two_bit(name: PathLike) -> Iterator[None]:
     try:
@@ -91,7 +43,9 @@ def reading_two_bit(name: PathLike) -> Iterator[None]:
 
 
 class Reference:
-    def __init__(self, name: PathLike, path: Path, contigs: list[Contig], two_bit: Any = None) -> None:
+    def __init__(
+        self, name: PathLike, path: Path, contigs: list[Contig], two_bit: TwoBitIterator | None = None
+    ) -> None:
         self.name, self._path, self._two_bit = str(name), path, two_bit
         self._one_reader = threading.Lock()
         self._contigs: dict[int, Contig] = {}
@@ -114,18 +68,14 @@ class Reference:
             )
         return np.frombuffer(mapped, np.uint8, offset=skip)
 
-    def read_flanks(self, snvs: Snvs, chromosomes: np.ndarray, threads: int) -> None:
-        """Give sorted SNVs their contexts. One chromosome is mapped at a time, to bound memory."""
+    def require(self, chromosomes: Iterable[int]) -> None:
         if absent := [CHROMOSOMES[code] for code in chromosomes if code not in self._contigs]:
             raise InputError(f"{self.name}: lacks chromosome {', '.join(absent)}, on which there are calls")
 
-        def work(code: int) -> None:
-            contig = self._contigs[code]
-            places = code << 32 | 1, code << 32 | contig.length
-            _read_flanks(snvs.keys, snvs.offsets, *places, self._text(contig), contig.line_bases, contig.line_bytes)
-
-        with ThreadPoolExecutor(min(threads, 4)) as pool:
-            list(pool.map(work, chromosomes.tolist()))
+    def sequence(self, chromosome: int) -> tuple[np.ndarray, int, int]:
+        """A chromosome's letters as the file has them, line ends included, and the bases and bytes of a line."""
+        contig = self._contigs[chromosome]
+        return self._text(contig), contig.line_bases, contig.line_bytes
 
 
 def _bytes_of(contig: Contig) -> int:

@@ -16,14 +16,14 @@ from oncorigin.engine.features.layout import DEFAULT_BIN_SIZE
 from oncorigin.engine.genome.builds import known_build
 from oncorigin.engine.genome.chain import Chain
 from oncorigin.engine.genome.reference import open_reference
+from oncorigin.engine.ingest.assemble import Assembly
+from oncorigin.engine.ingest.collect import Collected
 from oncorigin.engine.ingest.inputs import CALLS, SPECTRA, Recognised, list_inputs, recognise_all
 from oncorigin.engine.io.naming import Found, name_samples
 from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.io.sheet import Sheet, read_sheet
 from oncorigin.engine.runtime import log, thread_count
-from oncorigin.engine.variants.assemble import Assembly
-from oncorigin.engine.variants.collect import Collected
-from oncorigin.engine.variants.source import ReadOptions
+from oncorigin.engine.variants.readers.source import ReadOptions
 from oncorigin.engine.variants.spectra.tables import parse_spectra
 
 
@@ -65,7 +65,7 @@ def ingest(
     sheet = read_sheet(samples, label_column, donor_column)
     in_calls = {"cancer_type": label_column, "donor": donor_column}
     in_calls = {role: None if role in sheet.columns else column for role, column in in_calls.items()}
-    options = ReadOptions(tumour_column, all_samples, sample_column, *in_calls.values())
+    options = ReadOptions(tumour_column, all_samples, sample_column, in_calls["cancer_type"], in_calls["donor"])
     notes: dict[str, Any] = {}
 
     def skip(name: str, error: InputError) -> None:

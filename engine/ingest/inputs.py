@@ -8,13 +8,15 @@ from typing import Any
 import pyarrow as pa
 
 from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.io.columnar import arrow_batches, arrow_columns, is_arrow
 from oncorigin.engine.io.files import InputFile, decode, reading
+from oncorigin.engine.io.headers import find_header
 from oncorigin.engine.io.naming import has_known_suffix
 from oncorigin.engine.io.sheet import Sheet
-from oncorigin.engine.io.tables import Rows, arrow_batches, arrow_columns, find_header, is_arrow
+from oncorigin.engine.io.tables import Rows
 from oncorigin.engine.runtime import log, progress
 from oncorigin.engine.variants.readers import table, vcf
-from oncorigin.engine.variants.source import ReadOptions
+from oncorigin.engine.variants.readers.source import ReadOptions
 from oncorigin.engine.variants.spectra import tables as spectra
 
 CALLS, SPECTRA, METHYLATION = "mutation calls", "spectra", "methylation values"

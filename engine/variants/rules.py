@@ -1,111 +1,89 @@
-"""The counting rules: the one step that turns any reader's records into SNVs."""
+"""The counting rules: the one step that turns any reader's records into SNVs and indels."""
 
-import re
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.genome.builds import CHROMOSOMES, chromosome_code
-from oncorigin.engine.io.tables import MISSING, RowError, map_text, text_buffers
+from oncorigin.engine.genome.positions import LAST_POSITION, parse_positions
+from oncorigin.engine.genome.positions import whole_position as whole_position
+from oncorigin.engine.io.bulk import RowError, map_text
 from oncorigin.engine.jit import i64, kernel, step
-from oncorigin.engine.variants.snvs import context_of, make_key
-
-REASONS = (
-    "used",
-    "failed_filter",
-    "not_somatic",
-    "not_carried",
-    "not_a_substitution",
-    "other_contig",
-    "multi_base",
-    "duplicate",
-    "reference_mismatch",
-    "not_lifted",
+from oncorigin.engine.variants.contexts import flanks_in
+from oncorigin.engine.variants.indels import Indels, all_bases, alleles_at, shared_ends
+from oncorigin.engine.variants.records import (
+    BASES,
+    COMMA,
+    DASH,
+    FILTERED,
+    MULTI_BASE,
+    NO_BASE,
+    NOT_SUBSTITUTION,
+    OTHER_CONTIG,
+    REASONS,
+    UNKNOWN_BASE,
+    USED,
+    Details,
+    Records,
+    Spans,
+    without_spaces,
 )
-USED, FILTERED, NOT_SOMATIC, NOT_CARRIED, NOT_SUBSTITUTION, OTHER_CONTIG, MULTI_BASE = range(7)
-DUPLICATE, MISMATCH, NOT_LIFTED = range(7, 10)
-LAST_POSITION = 2**31 - 1
-_BLANK = -2  # the chromosome of an empty row
+from oncorigin.engine.variants.snvs import flank_bits, make_key
 
-UNKNOWN_BASE, _NO_BASE = 4, 5
-BASES = np.full(256, _NO_BASE, np.uint8)
-BASES[list(b"ACGTNacgtn")] = [0, 1, 2, 3, UNKNOWN_BASE] * 2
-
-
-class Spans(NamedTuple):
-    """Pieces of text: piece i is `data[starts[i]:stops[i]]`."""
-
-    starts: np.ndarray
-    stops: np.ndarray
-    data: np.ndarray
-
-    @classmethod
-    def of(cls, column: pa.Array) -> Spans:
-        offsets, data = text_buffers(column)
-        return cls(offsets[:-1], offsets[1:], data)
-
-
-@dataclass
-class Records:
-    """What every reader yields for a block of input. A call is one record as one sample has it."""
-
-    chromosome: pa.Array
-    position: pa.Array
-    ref: pa.Array
-    alt: pa.Array
-    filter: pa.Array | None
-    context: Spans | None
-    file: np.ndarray  # of each record, within the block
-    samples: list[tuple[int, str | None]]  # file and name; None holds the records that no sample carries
-    sample: np.ndarray  # of each call
-    reason: np.ndarray  # of each call: `USED`, unless the caller's status or the genotype rules it out
-    genotype: np.ndarray | None = None  # of each call: bit i is set if it names allele i
-    record: np.ndarray | None = None  # of each call; by default call i is record i
-    builds: set[str] = field(default_factory=set)
-    annotations: dict[str, list[tuple[int, str]]] = field(default_factory=dict)  # sheet cells, by sample
+_OTHER, _BLANK = -1, -2  # the chromosome of another contig, and of an empty row
+_NO_TEXT = Spans.of(pa.array([], pa.binary()))
 
 
 class Judged(NamedTuple):
+    """The variants of a block. Samples and files are numbered within it."""
+
     sample: np.ndarray  # of each SNV
     keys: np.ndarray
+    indels: Indels | None
+    details: Details  # a row for each SNV, and then for each indel
     tally: np.ndarray  # (samples, reasons)
     furthest: np.ndarray  # (files, chromosomes): position << 32 | record
-    contexts: np.ndarray  # (files): used records with a context
+    snv_records: np.ndarray  # (files, 2): those without a context, and those with one
+
+
+class _Found(NamedTuple):
+    """Where the kernel writes. Its arrays have room to spare."""
+
+    sample: np.ndarray
+    keys: np.ndarray
+    sources: np.ndarray  # of each SNV: call << 8 | ALT's number; empty if the file has no details
+    indels: np.ndarray  # rows of source, place, whether it stands for its record, and the spans of REF and ALT
+    tally: np.ndarray
+    furthest: np.ndarray
+    snv_records: np.ndarray
 
 
 @step
-def _trimmed(data: np.ndarray, start: int, stop: int) -> tuple[int, int]:
-    while start < stop and data[start] == 32:
-        start += 1
-    while start < stop and data[stop - 1] == 32:
-        stop -= 1
-    return start, stop
+def _allele(data: np.ndarray, start: int, stop: int) -> tuple[int, int, bool]:
+    """An allele's span, and whether the cell gives one. A table's dash is an allele of no bases."""
+    start, stop = without_spaces(data, start, stop)
+    if stop - start == 1 and data[start] == DASH:
+        return start, start, True
+    return start, stop, start < stop
 
 
 @step
-def _flanks(data: np.ndarray, start: int, stop: int, ref: np.ndarray, first: int, size: int) -> tuple[int, int]:
-    """The bases before and after REF, from a context around it or around its first base, on either strand."""
-    length = stop - start
-    if length == 7 and data[start + 1] == 91 and size == 1:  # A[C>T]G
-        left, middle, right = BASES[data[start]], BASES[data[start + 2]], BASES[data[start + 6]]
-    else:
-        for at in (start + (length - size) // 2 if (length - size) % 2 == 0 else 0, start + length // 2):
-            agrees = start < at < stop - 1 and (length % 2 == 1 or at + at + size == start + stop)
-            for base in range(min(size, stop - at) if agrees else 0):
-                agrees &= BASES[data[at + base]] == BASES[ref[first + base]] or data[at + base] | 32 == 120
-            if agrees:
-                return BASES[data[at - 1]], BASES[data[at + size]] if at + size < stop else UNKNOWN_BASE
-        if size > 1 or length < 3 or length % 2 == 0:
-            return UNKNOWN_BASE, UNKNOWN_BASE
-        at = start + length // 2
-        left, middle, right = BASES[data[at - 1]], BASES[data[at]], BASES[data[at + 1]]
-    if middle == BASES[ref[first]]:
-        return left, right
-    if middle + BASES[ref[first]] == 3 and left < 4 and right < 4:
-        return 3 - right, 3 - left
-    return UNKNOWN_BASE, UNKNOWN_BASE
+def _changed_bases(ref: np.ndarray, first: int, alt: np.ndarray, low: int, size: int) -> int:
+    """How many bases differ between two alleles of one size; not above 0 if either has anything but bases."""
+    changed = 0
+    for offset in range(size):
+        old, new = BASES[ref[first + offset]], BASES[alt[low + offset]]
+        changed += -size if max(old, new) == NO_BASE else old != new and max(old, new) < 4
+    return changed
+
+
+@step
+def _near(ref: np.ndarray, first: int, size: int, offset: int, flanks: tuple[int, int, int, int]) -> int:
+    """The base `offset` from REF's first, up to two beyond either end."""
+    if 0 <= offset < size:
+        return i64(BASES[ref[first + offset]])
+    return flanks[offset + 2 if offset < 0 else offset - size + 2]
 
 
 @kernel
@@ -120,136 +98,135 @@ def _judge(
     records: np.ndarray,
     samples: np.ndarray,
     reasons: np.ndarray,
-    genotypes: np.ndarray,
+    carried: np.ndarray,
     split: bool,
-    result: Judged,
-) -> int:
-    """Fill `result`. Returns the number of SNVs, or ~record for one whose position cannot be."""
-    ref, alt, found = refs.data, alts.data, 0
+    found: _Found,
+) -> tuple[int, int]:
+    """Fill `found`. Returns the numbers of SNVs and indels, or first ~record for one whose position cannot be."""
+    ref, alt, snvs, indels = refs.data, alts.data, 0, 0
     for call in range(len(samples)):
         record = records[call] if len(records) else call
-        first, last = _trimmed(ref, i64(refs.starts[record]), i64(refs.stops[record]))
+        first, last, has_ref = _allele(ref, i64(refs.starts[record]), i64(refs.stops[record]))
         size, chromosome, position = last - first, i64(chromosomes[record]), positions[record]
-        if chromosome == _BLANK and size == 0:
+        if chromosome == _BLANK and not has_ref:
             continue
         reason = i64(reasons[call]) if passed[record] else FILTERED
+        if reason != USED:
+            found.tally[samples[call], reason] += 1
+            continue
+        reason, snvs_before, reach = NOT_SUBSTITUTION, snvs, 0
+        flanks = (UNKNOWN_BASE, UNKNOWN_BASE, UNKNOWN_BASE, UNKNOWN_BASE)
+        if len(contexts.starts) and size:
+            low, high = without_spaces(contexts.data, i64(contexts.starts[record]), i64(contexts.stops[record]))
+            flanks = flanks_in(contexts.data, low, high, ref, first, size)
+        alleles = carried[call] if len(carried) else 0
+        start, stop, number = i64(alts.starts[record]), i64(alts.stops[record]), 0
+        while start < stop and has_ref:
+            end = start
+            while end < stop and alt[end] != COMMA:
+                end += 1
+            low, high, has_alt = _allele(alt, start, end)
+            start, number = end + 1, min(number + 1, 62)
+            is_only_alt = number == 1 and end == stop  # splitting a record can leave its GT as 0/2
+            if not has_alt or (alleles > 1 and not alleles >> number & 1 and not is_only_alt):
+                continue
+            is_indel = high - low != size
+            if is_indel:
+                changed = i64(all_bases(ref, first, last) and all_bases(alt, low, high))
+            else:
+                changed = _changed_bases(ref, first, alt, low, size)
+            if changed <= 0:
+                continue
+            if chromosome == _OTHER or (changed > 1 and not split):
+                if reason != USED:
+                    reason = OTHER_CONTIG if chromosome == _OTHER else MULTI_BASE
+                continue
+            if chromosome == _BLANK or not 1 <= position <= LAST_POSITION - size:
+                return ~record, 0
+            if is_indel:
+                left, right = shared_ends(ref, first, last, alt, low, high)
+                after_padding = size > 0 and left + right == size  # an insertion, placed at the base before it
+                at = max(position + left - after_padding, 1)
+                row = found.indels[indels]
+                row[0], row[1], row[2] = call << 8 | number, chromosome << 32 | at, reason != USED
+                row[3], row[4], row[5], row[6] = first + left, last - right, low + left, high - right
+                indels, reason, reach = indels + 1, USED, max(reach, at)
+                continue
+            for offset in range(size):
+                old, new = i64(BASES[ref[first + offset]]), i64(BASES[alt[low + offset]])
+                if old == new or max(old, new) >= 4:
+                    continue
+                if size == 1:
+                    around = flank_bits(*flanks)
+                else:
+                    around = flank_bits(
+                        # A long REF alone should not bring in a whole column of outer contexts.
+                        _near(ref, first, size, offset - 2, flanks) if flanks[0] < 4 else UNKNOWN_BASE,
+                        _near(ref, first, size, offset - 1, flanks),
+                        _near(ref, first, size, offset + 1, flanks),
+                        _near(ref, first, size, offset + 2, flanks),
+                    )
+                found.keys[snvs] = make_key(chromosome, position + offset, old, new, around, reason == USED)
+                found.sample[snvs] = samples[call]
+                if len(found.sources):
+                    found.sources[snvs] = call << 8 | number
+                snvs, reason, reach = snvs + 1, USED, max(reach, position + offset)
         if reason == USED:
-            reason, before = NOT_SUBSTITUTION, found
-            left = right = UNKNOWN_BASE
-            if len(contexts.starts):
-                low, high = _trimmed(contexts.data, i64(contexts.starts[record]), i64(contexts.stops[record]))
-                left, right = _flanks(contexts.data, low, high, ref, first, size)
-            named = genotypes[call] >> 1 if len(genotypes) else 0
-            start, stop, allele = i64(alts.starts[record]), i64(alts.stops[record]), 0
-            while start < stop:
-                end = start
-                while end < stop and alt[end] != 44:
-                    end += 1
-                low, high = _trimmed(alt, start, end)
-                wanted = not named or named >> min(allele, 61) & 1 or (allele == 0 and end == stop)
-                start, allele, changed = end + 1, allele + 1, 0
-                for base in range(size if wanted and high - low == size else 0):
-                    old, new = BASES[ref[first + base]], BASES[alt[low + base]]
-                    changed += -size if max(old, new) == _NO_BASE else old != new and max(old, new) < 4
-                if changed <= 0:
-                    continue
-                if chromosome == -1 or (changed > 1 and not split):
-                    reason = OTHER_CONTIG if chromosome == -1 else MULTI_BASE
-                    continue
-                if chromosome == _BLANK or not 1 <= position <= LAST_POSITION - size:
-                    return ~record
-                for base in range(size):
-                    old, new = i64(BASES[ref[first + base]]), i64(BASES[alt[low + base]])
-                    if old != new and max(old, new) < 4:
-                        context = context_of(
-                            i64(BASES[ref[first + base - 1]] if base else left),
-                            i64(BASES[ref[first + base + 1]] if base + 1 < size else right),
-                        )
-                        result.keys[found] = make_key(chromosome, position + base, old, new, context, found > before)
-                        result.sample[found] = samples[call]
-                        found += 1
-                        reach = position + base << 32 | record
-                        if reach > result.furthest[files[record], chromosome]:
-                            result.furthest[files[record], chromosome] = reach
-            if found > before:
-                reason = USED
-                if left < UNKNOWN_BASE:
-                    result.contexts[files[record]] += 1
-        result.tally[samples[call], reason] += 1
-    return found
-
-
-@kernel
-def _parse_digits(cells: Spans) -> np.ndarray:
-    """Plain whole numbers; -1 for anything else."""
-    numbers = np.empty(len(cells.starts), np.int64)
-    for row in range(len(numbers)):
-        number, odd = 0, cells.stops[row] - cells.starts[row] > 12
-        for at in range(np.uint64(cells.starts[row]), np.uint64(cells.stops[row])):
-            digit = i64(cells.data[at]) - 48
-            number, odd = number * 10 + digit, odd | (digit < 0) | (digit > 9)
-        numbers[row] = -1 if odd else number
-    return numbers
-
-
-def whole_position(text: str) -> int:
-    """`1,234,567`, `123.0` or R's exact `1.2e+07`. Excel's `1.2E+07` has lost digits, and is refused."""
-    if (excel := re.fullmatch(r"\d\.(\d+)E\+0(\d)", text)) and len(excel[1]) >= int(excel[2]):
-        text = text.lower()
-    if re.fullmatch(r"\d{1,3}(,\d{3}){1,3}|\d{1,12}(\.0+)?|\d(\.\d+)?e\+?0?\d", text):
-        number = float(text.replace(",", ""))
-        return int(number) if number.is_integer() else -1
-    return -1
-
-
-def parse_positions(column: pa.Array) -> np.ndarray:
-    if pa.types.is_integer(column.type):
-        return (column.fill_null(0) if column.null_count else column).to_numpy().astype(np.int64)
-    positions = _parse_digits(Spans.of(column))
-    if len(odd := np.flatnonzero(positions < 0)):
-        positions[odd] = map_text(column.take(odd), whole_position, np.int64)
-    return positions
-
-
-def passes(filters: pa.Array) -> np.ndarray:
-    return map_text(filters, lambda text: text.lower() in ("pass", "keep") or text.lower() in MISSING, bool)
-
-
-_NOTHING = Spans.of(pa.array([], pa.binary()))
+            file = files[record]
+            if reach << 32 | record > found.furthest[file, chromosome]:
+                found.furthest[file, chromosome] = reach << 32 | record
+            if snvs > snvs_before:
+                found.snv_records[file, i64(flanks[1] < UNKNOWN_BASE)] += 1
+        found.tally[samples[call], reason] += 1
+    return snvs, indels
 
 
 def judge(records: Records, split_multi_base: bool) -> Judged:
-    """Apply the rules to a block."""
+    """Apply the rules to a block. Raises `RowError` for a variant that has no possible place."""
     chromosomes = map_text(records.chromosome, lambda name: chromosome_code(name) if name else _BLANK, np.int8)
-    alts, files = Spans.of(records.alt), 1 + max((file for file, _ in records.samples), default=0)
+    refs, alts = Spans.of(records.ref), Spans.of(records.alt)
+    files = 1 + max((file for file, _ in records.samples), default=0)
     lengths = alts.stops - alts.starts
-    room = int((lengths if records.record is None else lengths[records.record]).sum())
-    result = Judged(
+    room = int((lengths if records.record is None else lengths[records.record]).sum())  # a variant takes a letter
+    found = _Found(
         np.empty(room, np.int32),
         np.empty(room, np.int64),
+        np.empty(room if records.details else 0, np.int64),
+        np.empty((room, 7), np.int64),
         np.zeros((len(records.samples), len(REASONS)), np.int64),
         np.zeros((files, len(CHROMOSOMES)), np.int64),
-        np.zeros(files, np.int64),
+        np.zeros((files, 2), np.int64),
     )
-    found = _judge(
+    snvs, indels = _judge(
         chromosomes,
         parse_positions(records.position),
-        np.ones(len(chromosomes), bool) if records.filter is None else passes(records.filter),
-        Spans.of(records.ref),
+        np.ones(len(chromosomes), bool) if records.passed is None else records.passed,
+        refs,
         alts,
-        records.context or _NOTHING,
+        records.context or _NO_TEXT,
         records.file,
         np.zeros(0, np.int64) if records.record is None else records.record,
         records.sample,
         records.reason,
-        np.zeros(0, np.int64) if records.genotype is None else records.genotype,
+        np.zeros(0, np.int64) if records.carried is None else records.carried,
         split_multi_base,
-        result,
+        found,
     )
-    if found < 0:
-        cell = records.position[~found].as_py()
+    if snvs < 0:
+        cell = records.position[~snvs].as_py()
         text = cell.decode("utf-8", "replace")[:40] if isinstance(cell, bytes) else cell
         cause = f"the position {text!r} is not a whole number from 1 to {LAST_POSITION:,}"
-        raise RowError(~found, "the chromosome is empty" if chromosomes[~found] == _BLANK else cause)
-    trim = np.copy if found < room // 2 else np.asarray  # a view would keep all the room alive
-    return result._replace(sample=trim(result.sample[:found]), keys=trim(result.keys[:found]))
+        raise RowError(~snvs, "the chromosome is empty" if chromosomes[~snvs] == _BLANK else cause)
+    sources, places, is_record, *spans = found.indels[:indels].T
+    details: Details = {}
+    if records.details and snvs + indels:
+        every = np.concatenate([found.sources[:snvs], sources])
+        details = records.details(every >> 8, every & 255)
+    block_indels = None
+    if indels:
+        ref, alt = alleles_at(refs.data, *spans[:2]), alleles_at(alts.data, *spans[2:])
+        origins = np.arange(snvs, snvs + indels)
+        block_indels = Indels(records.sample[sources >> 8], places.copy(), ref, alt, is_record > 0, origins)
+    trim = np.copy if snvs < room // 2 else np.asarray  # a view would keep all the room alive
+    sample, keys = trim(found.sample[:snvs]), trim(found.keys[:snvs])
+    return Judged(sample, keys, block_indels, details, found.tally, found.furthest, found.snv_records)

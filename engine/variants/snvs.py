@@ -1,44 +1,60 @@
 """SNVs as one 64-bit key each, held in order by sample.
 
-From the top, a key holds chromosome, position, REF, ALT, context and one flag, so keys sort by place.
-Bases are 0 to 3 for A, C, G, T. A context is 4 x left + right on the forward strand, or `NO_CONTEXT`.
-The flag marks a record's second and later SNVs, so that dropping one does not count as dropping a record.
+From the top, a key holds chromosome, position, REF, ALT, context, outer context and one flag, so keys sort by place.
+Bases are 0 to 3 for A, C, G, T, and 3 - base is the complement. A context is 4 x left + right on the forward strand,
+or `NO_CONTEXT`. The outer context is the same of the next base on each side, with bit 4 set if it is known.
+The flag marks a record's second and later variants, so that dropping one does not count as dropping a record.
 """
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
 
+from oncorigin.engine.genome.chain import Chain
 from oncorigin.engine.jit import kernel, step
+from oncorigin.engine.variants.details import preference, take_details
+from oncorigin.engine.variants.records import Details
 
-PLACE, REF, ALT, CONTEXT = 10, 8, 6, 1  # bit offsets; a place is chromosome << 32 | position
+PLACE, REF, ALT, CONTEXT, OUTER = 15, 13, 11, 6, 1  # bit offsets; a place is chromosome << 32 | position
+FLANKS = 31 << CONTEXT | 31 << OUTER
 NO_CONTEXT = 16
 GROUPS = 6 * 17  # each substitution class has 16 contexts, then its SNVs without one
 MOST_SNVS = 100_000_000  # in one sample
 
 
+def _other_strand(pair: int) -> int:
+    """Two flanking bases as the other strand has them: swapped and complemented."""
+    return 15 - (pair % 4 * 4 + pair // 4)
+
+
 def _group_of(ref: int, alt: int, context: int) -> int:
     if ref in (0, 2):  # a purine: read the other strand
         ref, alt = 3 - ref, 3 - alt
-        context = context if context >= NO_CONTEXT else 15 - (context % 4 * 4 + context // 4)
+        context = context if context >= NO_CONTEXT else _other_strand(context)
     return (ref // 2 * 3 + alt - (alt > ref)) * 17 + min(context, NO_CONTEXT)
 
 
 _GROUP = np.array([_group_of(code >> 7, code >> 5 & 3, code & 31) for code in range(512)], np.uint8)
+_TURNED = np.array([_other_strand(pair) for pair in range(16)] + [NO_CONTEXT])
+_NO_ORIGINS = np.zeros(0, np.uint32)
 
 
 @step
-def make_key(chromosome: int, position: int, ref: int, alt: int, context: int, later: int) -> int:
-    return (chromosome << 32 | position) << PLACE | ref << REF | alt << ALT | context << CONTEXT | later
+def make_key(chromosome: int, position: int, ref: int, alt: int, flanks: int, later: int) -> int:
+    return (chromosome << 32 | position) << PLACE | ref << REF | alt << ALT | flanks | later
 
 
 @step
-def context_of(left: int, right: int) -> int:
-    return left * 4 + right if left < 4 and right < 4 else NO_CONTEXT
+def flank_bits(far_left: int, left: int, right: int, far_right: int) -> int:
+    """The part of a key that holds the two bases on each side. A base above 3 is unknown."""
+    if left | right > 3:
+        return NO_CONTEXT << CONTEXT
+    outer = 16 | far_left * 4 + far_right if far_left | far_right < 4 else 0
+    return left * 4 + right << CONTEXT | outer << OUTER
 
 
 @kernel
@@ -56,6 +72,7 @@ def _scatter(samples: np.ndarray, keys: np.ndarray, ends: np.ndarray, target: np
 
 @kernel
 def _chromosome_bits(keys: np.ndarray) -> int:
+    """Bit c is set if an SNV is on chromosome c."""
     bits = 0
     for index in range(len(keys)):
         bits |= 1 << (keys[index] >> PLACE + 32)
@@ -71,8 +88,12 @@ def _is_sorted(keys: np.ndarray) -> bool:
 
 
 @kernel
-def _drop(keys: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Remove, in place, keys that were negated or repeat an SNV; count the records lost either way."""
+def _drop(keys: np.ndarray, offsets: np.ndarray, origins: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """Remove, in place, keys that were negated or repeat an SNV; count the records lost either way.
+
+    The flag is clear on the SNV that stands for its record, and negation sets it. The SNV that stays takes the
+    details of its repeat of highest rank.
+    """
     lost = np.zeros((2, len(offsets) - 1), np.int64)
     kept = start = 0
     for sample in range(len(offsets) - 1):
@@ -83,8 +104,14 @@ def _drop(keys: np.ndarray, offsets: np.ndarray) -> np.ndarray:
                 lost[0, sample] += key & 1
             elif key >> ALT == previous:
                 lost[1, sample] += ~key & 1
+                if len(origins):
+                    old, new = origins[kept - 1], origins[index]
+                    if ranks[new] > ranks[old] or (ranks[new] == ranks[old] and new < old):
+                        origins[kept - 1] = new
             else:
                 keys[kept], previous = key, key >> ALT
+                if len(origins):
+                    origins[kept] = origins[index]
                 kept += 1
         start, offsets[sample + 1] = offsets[sample + 1], kept
     return lost
@@ -93,12 +120,16 @@ def _drop(keys: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 @kernel
 def _order_by_group(
     keys: np.ndarray,
+    origins: np.ndarray,
     offsets: np.ndarray,
     edges: np.ndarray,
+    ordered_origins: np.ndarray,
     chromosomes: np.ndarray,
     positions: np.ndarray,
     alleles: np.ndarray,
+    outer: np.ndarray,
 ) -> None:
+    """A counting sort of each sample's SNVs. REF, ALT and context are adjacent in a key, and index `_GROUP`."""
     ends = np.empty(GROUPS, np.int64)
     for sample in range(len(offsets) - 1):
         own = keys[offsets[sample] : offsets[sample + 1]]
@@ -107,10 +138,14 @@ def _order_by_group(
         for group in range(GROUPS):
             edges[sample, group + 1] += edges[sample, group]
             ends[group] = offsets[sample] + edges[sample, group]
-        for key in own:
+        for index, key in enumerate(own):
             group = _GROUP[key >> CONTEXT & 511]
             at = ends[group]
             chromosomes[at], positions[at], alleles[at] = key >> PLACE + 32, key >> PLACE, key >> ALT & 15
+            if len(outer):
+                outer[at] = (key >> OUTER & 31) ^ 16
+            if len(origins):
+                ordered_origins[at] = origins[offsets[sample] + index]
             ends[group] += 1
 
 
@@ -165,19 +200,25 @@ class Snvs:
 
     keys: np.ndarray
     offsets: np.ndarray
+    origins: np.ndarray = field(default_factory=_NO_ORIGINS.copy)  # each SNV's row of `details`, if there are any
+    details: Details = field(default_factory=dict)
 
     @classmethod
-    def gather(cls, pieces: list[tuple[np.ndarray, np.ndarray]], samples: int) -> Self:
-        """Group (sample, key) arrays by sample. `pieces` is emptied as it goes, to keep memory low."""
+    def gather(cls, pieces: list[tuple[np.ndarray, np.ndarray, np.ndarray]], samples: int, details: Details) -> Self:
+        """Group (sample, key, origin) arrays by sample. `pieces` is emptied as it goes, to keep memory low."""
         offsets = np.zeros(samples + 1, np.int64)
-        for owners, _ in pieces:
+        for owners, _, _ in pieces:
             _count(owners, offsets[1:])
         offsets = offsets.cumsum()
         keys, ends = np.empty(offsets[-1], np.int64), offsets[:-1].copy()
+        origins, origin_ends = np.empty(offsets[-1] if details else 0, np.uint32), ends.copy()
         pieces.reverse()
         while pieces:
-            _scatter(*pieces.pop(), ends, keys)
-        return cls(keys, offsets)
+            owners, their_keys, their_origins = pieces.pop()
+            _scatter(owners, their_keys, ends, keys)
+            if details:
+                _scatter(owners, their_origins, origin_ends, origins)
+        return cls(keys, offsets, origins, details)
 
     @property
     def owners(self) -> np.ndarray:
@@ -190,36 +231,60 @@ class Snvs:
     def sort(self, threads: int) -> None:
         def work(first: int, last: int) -> None:
             for start, stop in pairwise(self.offsets[first : last + 1].tolist()):
-                if stop - start < 4096 or not _is_sorted(self.keys[start:stop]):
-                    self.keys[start:stop].sort()
+                keys = self.keys[start:stop]
+                if not self.details:
+                    if stop - start < 4096 or not _is_sorted(keys):
+                        keys.sort()
+                elif not _is_sorted(keys):
+                    order = keys.argsort()
+                    keys[:], self.origins[start:stop] = keys[order], self.origins[start:stop][order]
 
         in_parts(self.offsets, threads, work)
 
     def drop(self) -> tuple[np.ndarray, np.ndarray]:
         """Remove negated keys and adjacent repeats. Returns the records that each sample loses to either."""
-        marked, repeated = _drop(self.keys, self.offsets)
-        self.keys = self.keys[: self.offsets[-1]]
+        marked, repeated = _drop(self.keys, self.offsets, self.origins, preference(self.details))
+        self.keys, self.origins = self.keys[: self.offsets[-1]], self.origins[: self.offsets[-1]]
         return marked, repeated
 
-    def pack(self, threads: int) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    def lift(self, chain: Chain) -> None:
+        """Move the SNVs to the other build, in place, and negate those that have no place there."""
+        for start in range(0, len(self.keys), 1 << 20):
+            keys = self.keys[start : start + (1 << 20)]
+            places, strands = chain.lift(keys >> PLACE)
+            rest = keys & (1 << PLACE) - 1
+            turned = rest[strands < 0]
+            outer = turned >> OUTER & 31
+            outer = np.where(outer, 16 | _TURNED[outer & 15], 0)
+            flanks = _TURNED[turned >> CONTEXT & 31] << CONTEXT | outer << OUTER
+            rest[strands < 0] = (turned & ~FLANKS | flanks) ^ (3 << REF | 3 << ALT)
+            keys[:] = np.where(strands, places << PLACE | rest, ~keys)
+
+    def pack(self, threads: int) -> tuple[np.ndarray, Details]:
         """Order each sample's SNVs by channel group. Returns the groups' edges and the columns to store."""
         edges = np.zeros((len(self.offsets) - 1, GROUPS + 1), np.uint32)
-        kinds = {"chromosome": np.uint8, "position": np.uint32, "alleles": np.uint8}
-        columns = {name: np.empty(len(self.keys), kind) for name, kind in kinds.items()}
+        chromosomes, alleles = np.empty(len(self.keys), np.uint8), np.empty(len(self.keys), np.uint8)
+        positions = np.empty(len(self.keys), np.uint32)
+        has_outer = np.bitwise_or.reduce(self.keys) >> OUTER & 16
+        outer, origins = np.empty(len(self.keys) if has_outer else 0, np.uint8), np.empty_like(self.origins)
 
         def work(first: int, last: int) -> None:
-            _order_by_group(self.keys, self.offsets[first : last + 1], edges[first:last], *columns.values())
+            offsets, own_edges = self.offsets[first : last + 1], edges[first:last]
+            _order_by_group(
+                self.keys, self.origins, offsets, own_edges, origins, chromosomes, positions, alleles, outer
+            )
 
         in_parts(self.offsets, threads, work)
-        return edges, columns
+        columns = {"chromosome": chromosomes, "position": positions, "alleles": alleles}
+        return edges, columns | take_details(self.details, origins) | ({"outer_context": outer} if has_outer else {})
 
     @classmethod
     def unpack(cls, edges: np.ndarray, chromosome: np.ndarray, position: np.ndarray, alleles: np.ndarray) -> Self:
-        """The inverse of `pack`, but for the order within a sample."""
-        contexts = np.tile(np.arange(GROUPS, dtype=np.uint8) % 17, len(edges))
+        """The inverse of `pack`, but for the order within a sample and the optional columns."""
+        contexts = np.tile(np.arange(GROUPS) % 17, len(edges))
         context = np.repeat(contexts, np.diff(edges).astype(np.int64).ravel())
-        flip = (alleles >> 2 & 1 == 0) & (context < NO_CONTEXT)
-        context[flip] = 15 - (context[flip] % 4 * 4 + context[flip] // 4)
+        is_purine = alleles >> 2 & 1 == 0
+        context[is_purine] = _TURNED[context[is_purine]]
         place = chromosome.astype(np.int64) << 32 | position
         keys = place << PLACE | alleles.astype(np.int64) << ALT | context << CONTEXT
         return cls(keys, np.r_[0, edges[:, -1].cumsum(dtype=np.int64)])

@@ -3,33 +3,24 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.genome.builds import builds_named_in
+from oncorigin.engine.io.bulk import CODED, Dialect, RowError, distinct, map_text, whole
+from oncorigin.engine.io.columnar import arrow_batches, is_arrow
 from oncorigin.engine.io.files import InputFile
+from oncorigin.engine.io.headers import MISSING, find_columns, find_header, plain
 from oncorigin.engine.io.naming import UNNAMED
 from oncorigin.engine.io.sheet import DONOR_NAMES, LABEL_NAMES, SAMPLE_NAMES
-from oncorigin.engine.io.tables import (
-    CODED,
-    MISSING,
-    Dialect,
-    RowError,
-    arrow_batches,
-    distinct,
-    find_columns,
-    find_header,
-    is_arrow,
-    map_text,
-    plain,
-    whole,
-)
-from oncorigin.engine.variants.rules import NOT_SOMATIC, USED, Records, Spans
-from oncorigin.engine.variants.source import ReadOptions, Source
+from oncorigin.engine.variants.callers import CALLERS, Filters, says_not_somatic
+from oncorigin.engine.variants.readers.source import Block, ReadOptions, Source
+from oncorigin.engine.variants.readers.table_details import DETAIL_COLUMNS, table_details
+from oncorigin.engine.variants.records import NOT_SOMATIC, USED, Records, Spans
 
 _ALIASES: dict[str, Sequence[str]] = {
     "chrom": ("chromosome", "chrom", "chr", "seqnames", "contig"),
@@ -45,10 +36,10 @@ _ALIASES: dict[str, Sequence[str]] = {
     "build": ("ncbi_build", "assembly_version", "build", "genome_build", "genome", "assembly"),
     "cancer_type": LABEL_NAMES,
     "donor": DONOR_NAMES,
+    **DETAIL_COLUMNS,
 }  # fmt: skip
 REQUIRED = ("chrom", "pos", "ref", "alt")
-_FREE_TEXT = ("pos", "ref", "alt", "other_alt", "context")
-_NOT_SOMATIC = re.compile(r"germline|loh|wild|reference|^[013]$", re.IGNORECASE)
+_FREE_TEXT = ("pos", "ref", "alt", "other_alt", "context", *DETAIL_COLUMNS.keys() - {"consequence"})
 _SAMPLE_LIKE = re.compile(r"(?!.*norm).*(?:sample|barcode|specimen|tumou?r|subject|individual|case)(?:id|name)?")
 _ALLELE = r"(?:[ACGTN]+|[-.*]|<.+>)"
 # Files without a header, by the shape of their first line.
@@ -66,11 +57,12 @@ _HEADERLESS = [
 
 @dataclass(frozen=True)
 class TableReader:
-    roles: tuple[tuple[str, Any], ...]  # each role's column: its number in text, its name in Arrow
+    roles: tuple[tuple[str, int | str], ...]  # each role's column: its number in text, its name in Arrow
+    filters: Filters
     dialect: Dialect | None = None
 
-    def read(self, blocks: Sequence[Any], samples: Sequence[Sequence[str]]) -> Records:
-        table = self.dialect.parse(blocks[0]) if self.dialect else blocks[0]
+    def read(self, blocks: Sequence[Block], samples: Sequence[Sequence[str]]) -> Records:
+        table: pa.Table = self.dialect.parse(blocks[0]) if self.dialect else blocks[0]
         columns = {role: _plain_type(whole(table[column])) for role, column in self.roles}
         rows = len(columns["pos"])
         names, sample = [UNNAMED], np.zeros(rows, np.int32)
@@ -88,7 +80,7 @@ class TableReader:
             columns["pos"],
             columns["ref"],
             _tumour_allele(columns),
-            filter=columns.get("filter"),
+            passed=map_text(columns["filter"], self.filters.keeps, bool) if "filter" in columns else None,
             context=Spans.of(columns["context"]) if "context" in columns else None,
             file=np.zeros(rows, np.int32),
             samples=[
@@ -100,8 +92,10 @@ class TableReader:
         )
         if "status" in columns:
             records.reason = map_text(
-                columns["status"], lambda text: NOT_SOMATIC if _NOT_SOMATIC.search(text) else USED, np.uint8
+                columns["status"], lambda text: NOT_SOMATIC if says_not_somatic(text) else USED, np.uint8
             )
+        if columns.keys() & DETAIL_COLUMNS.keys():
+            records.details = partial(table_details, columns)
         if "build" in columns:
             records.builds = set().union(*map(builds_named_in, distinct(columns["build"])[0]))
         for role in columns.keys() & {"cancer_type", "donor"}:
@@ -142,6 +136,8 @@ def has_calls(cells: Sequence[str]) -> bool:
 
 def _roles(name: str, cells: Sequence[str], options: ReadOptions) -> dict[str, int]:
     roles = known_columns(cells)
+    if "fraction" in roles and plain(cells[roles["fraction"]]) == "af" and "alt_reads" in roles:
+        del roles["fraction"]  # in a MAF, AF is the allele's frequency in the population
     named = {"sample": options.sample_column, "cancer_type": options.label_column, "donor": options.donor_column}
     for role, column in named.items():
         if column and role not in (found := find_columns(cells, {role: [column]})):
@@ -164,11 +160,19 @@ def _arrow_source(name: str, file: InputFile | None, table: pa.Table, options: R
     for column in roles.values():
         if pa.types.is_nested(kind := table.schema.field(column).type):
             raise InputError(f"{name}: column {column!r} holds {kind}, where text or numbers are needed")
-    blocks: Iterator[Any] = iter(table.to_batches(1 << 18))
+    blocks: Iterator[Block] = iter(table.to_batches(1 << 18))
     if file:
         blocks = islice(arrow_batches(file, list(set(roles.values()))), 1, None)
     samples = [UNNAMED] * ("sample" not in roles)
-    return Source(name, file.path if file else None, TableReader(tuple(roles.items())), blocks, 1, samples, unit="row")
+    return Source(
+        name,
+        file.path if file else None,
+        TableReader(tuple(roles.items()), Filters.of(CALLERS, options.filters)),
+        blocks,
+        1,
+        samples,
+        unit="row",
+    )
 
 
 def open_table_in_memory(table: pa.Table, options: ReadOptions) -> Source | None:
@@ -193,7 +197,13 @@ def open_table(file: InputFile, options: ReadOptions) -> Source | None:
     # A tab-separated file quotes its cells only if it quotes its header: MAFs hold stray quotation marks.
     quoted = header.separator != "\t" or b'"' in file.head[header.start : header.end]
     dialect = Dialect(header.separator, len(header.cells), tuple(kinds.items()), least, quoted)
-    source = Source(file.name, file.path, TableReader(tuple(roles.items()), dialect), file.blocks(start), line)
+    source = Source(
+        file.name,
+        file.path,
+        TableReader(tuple(roles.items()), Filters.of(CALLERS, options.filters), dialect),
+        file.blocks(start),
+        line,
+    )
     source.samples = [UNNAMED] * ("sample" not in roles)
     for comment in re.findall(rb"(?im)^#+ *(?:genome|assembly|reference|build).*", file.head[: header.start]):
         source.builds |= builds_named_in(comment.decode("latin-1"))

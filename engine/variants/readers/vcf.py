@@ -1,97 +1,29 @@
-"""VCF and BCF: the header and the records."""
+"""VCF and BCF: what the header says of the samples, the caller and the build."""
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import islice
 
 import numpy as np
-import pyarrow as pa
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.builds import builds_named_in, chromosome_code
+from oncorigin.engine.io.bulk import RowError
 from oncorigin.engine.io.files import InputFile, decode
 from oncorigin.engine.io.naming import UNNAMED
-from oncorigin.engine.io.tables import CODED, Dialect, RowError
 from oncorigin.engine.runtime import log
+from oncorigin.engine.variants.callers import Caller, Filters, callers_named_in
+from oncorigin.engine.variants.readers.source import ReadOptions, Source
 from oncorigin.engine.variants.readers.tumour_column import find_tumour, not_normal
-from oncorigin.engine.variants.readers.vcf_fields import find_format_keys, read_info, read_sample, trim_info
-from oncorigin.engine.variants.rules import NOT_CARRIED, USED, Records, Spans, passes
-from oncorigin.engine.variants.source import ReadOptions, Source
+from oncorigin.engine.variants.readers.vcf_records import FILTER, SAMPLES, VcfReader
+from oncorigin.engine.variants.records import USED
 
-_CHROM, _POS, _ID, _REF, _ALT, _QUAL, _FILTER, _INFO, _FORMAT, _SAMPLES = range(10)
-_LONG_LINE = 200
 _COLUMNS = re.compile(rb"^#CHROM[ \t]+POS[ \t]+ID[ \t]+REF[ \t]+ALT\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _CONTIG = re.compile(rb"##contig=<ID=([^,>]{1,14}),(.*)>")
-_BUILD_LINE = re.compile(rb"\n##(?:reference|assembly|genome|build|ref_?genome)\w*=(.*)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class VcfReader:
-    separator: str
-    width: int
-    chosen: tuple[int, ...]  # sample columns
-    cohort: bool  # whether each column is a sample of its own
-    shared: bool = False  # whether the one tumour shares the file with others, so that its GT decides
-
-    @cached_property
-    def dialect(self) -> Dialect:
-        fields = [_POS, _REF, _ALT, _INFO, *([_FORMAT, *self.chosen] if self.chosen else [])]
-        columns = [(_CHROM, CODED), (_FILTER, CODED), *((field, pa.binary()) for field in fields)]
-        present = tuple(column for column in columns if column[0] < self.width)
-        return Dialect(self.separator, self.width, present, self.width, quoted=False)
-
-    def read(self, blocks: Sequence[bytes], samples: Sequence[Sequence[str]]) -> Records:
-        text = b"".join(blocks)
-        if self.separator == "\t" and text.count(b"\n", 0, 20 * _LONG_LINE) < 20:
-            trimmed = np.empty(len(text), np.uint8)
-            text = trimmed[: trim_info(np.frombuffer(text, np.uint8), trimmed)].tobytes()
-        columns = self.dialect.parse(text)
-        rows = len(columns[_POS])
-        lines = [block.count(b"\n") for block in blocks[:-1]]
-        file = np.repeat(np.arange(len(blocks), dtype=np.int32), [*lines, rows - sum(lines)])
-        reason, context = np.zeros(rows, np.uint8), None
-        if _INFO in columns:
-            info = Spans.of(columns[_INFO])
-            context = Spans(np.zeros(rows, np.int32), np.zeros(rows, np.int32), info.data)
-            read_info(info, reason, context.starts, context.stops)
-            context.starts.flags.writeable = context.stops.flags.writeable = False
-        records = Records(
-            *(columns[field] for field in (_CHROM, _POS, _REF, _ALT)),
-            filter=columns.get(_FILTER),
-            context=context if context and context.stops.any() else None,
-            file=file,
-            samples=[(at, name) for at, names in enumerate(samples) for name in names],
-            sample=file,
-            reason=reason,
-        )  # type: ignore[misc]
-        if self.chosen:
-            places = find_format_keys(Spans.of(columns[_FORMAT]))
-            calls = (read_sample(Spans.of(columns[column]), places, reason) for column in self.chosen)
-            if self.cohort:
-                _keep_carriers(records, calls)
-            else:
-                records.genotype, records.reason = next(calls)
-                if self.shared:
-                    records.reason[(places[:, 0] >= 0) & (records.genotype <= 1) & (records.reason == USED)] = (
-                        NOT_CARRIED
-                    )
-        return records
-
-
-def _keep_carriers(records: Records, calls: Iterator[tuple[np.ndarray, np.ndarray]]) -> None:
-    """Make one call for each sample that carries a record, and one of no sample if none does."""
-    parts, nobody = [], np.ones(len(records.file), bool)
-    for genotype, reason in calls:
-        rows = np.flatnonzero(genotype > 1)
-        parts.append((rows, genotype[rows], reason[rows]))
-        nobody[rows] = False
-    rows = np.flatnonzero(nobody)
-    parts.append((rows, np.zeros(len(rows), np.int64), np.full(len(rows), NOT_CARRIED, np.uint8)))
-    records.samples.append((0, None))
-    records.sample = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part[0]) for part in parts])
-    records.record, records.genotype, records.reason = map(np.concatenate, zip(*parts, strict=True))
+_BUILD_LINE = re.compile(r"\n##(?:reference|assembly|genome|build|ref_?genome)\w*=(.*)", re.IGNORECASE)
+_EFFECTS = re.compile(r"##INFO=<ID=(?:CSQ|ANN),.*?(?:Format|annotations): *'?(.*)")
 
 
 def is_vcf(file: InputFile) -> bool:
@@ -128,7 +60,8 @@ def _header_and_body(file: InputFile) -> tuple[bytes, re.Match[bytes], Iterator[
 
 
 @lru_cache(maxsize=16)
-def _contigs(lines: bytes) -> tuple[dict[int, int], set[str]]:
+def _contigs(lines: bytes) -> tuple[dict[int, int], set[str], bytes]:
+    """The chromosomes' lengths, the builds that the lines name, and any other lines among them."""
     lengths, builds = {}, set()
     for name, rest in _CONTIG.findall(lines):
         if (code := chromosome_code(name.decode("latin-1"))) >= 0:
@@ -136,7 +69,27 @@ def _contigs(lines: bytes) -> tuple[dict[int, int], set[str]]:
                 lengths[code] = int(length[1])
             if assembly := re.search(rb"assembly=\"?([^,\"]+)", rest):
                 builds |= builds_named_in(assembly[1].decode("latin-1"))
-    return lengths, builds
+    return lengths, builds, b"\n".join(line for line in lines.split(b"\n") if not line.startswith(b"##contig"))
+
+
+def _effect_field(header: str) -> int:
+    """Which field of VEP's CSQ or SnpEff's ANN is the consequence; -1 if the header does not say."""
+    match = _EFFECTS.search(header)
+    fields = [field.strip(" '\">\r") for field in match[1].split("|")] if match else []
+    return next((fields.index(name) for name in ("Consequence", "Annotation") if name in fields), -1)
+
+
+def _refuse_unfiltered(name: str, callers: Sequence[Caller], header: str, records: bytes) -> None:
+    """Raw Mutect2 output says so in its header, or in older versions shows it by a FILTER that is never set."""
+    if len(callers) != 1 or not (step := callers[0].next_step) or re.search(rf"(?:=|filtered by ){step}", header):
+        return
+    rows = [line.split(None, FILTER + 1) for line in records.splitlines()[:1000]]
+    filters = {row[FILTER] for row in rows if len(row) > FILTER}
+    if "##filtering_status=Warning" in header or filters == {b"."}:
+        raise InputError(
+            f"{name}: holds unfiltered {callers[0].name} calls, most of which are artefacts; run {step} on it first "
+            "(if it was filtered in another way, give --filters PASS)"
+        )
 
 
 def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> Source:
@@ -144,30 +97,41 @@ def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> So
     header, columns, blocks = _header_and_body(file)
     line = header.count(b"\n", 0, columns.start()) + 1
     text = decode(file.name, columns[0], line).strip()
-    separator = "\t" if "\t" in text else " "
     cells = [cell.strip() for cell in text.split("\t")] if "\t" in text else text.split()
-    names = cells[_SAMPLES:]
+    names = cells[SAMPLES:]
     if len(set(names)) < len(names):
         raise InputError(f"{file.name}, line {line}: two sample columns have the same name")
-    wanted = names if options.all_samples else [name for name in listed if name in names]
-    cohort = len(wanted) > 1
-    if cohort:
-        chosen = wanted
-    else:
-        everyone = VcfReader(separator, len(cells), tuple(range(_SAMPLES, len(cells))), cohort=True)
+    # There can be thousands of contig lines, and many files have the same ones: they are read apart, and once.
+    first, last = header.find(b"##contig"), header.find(b"\n", header.rfind(b"##contig"))
+    lengths, builds, between = _contigs(header[first:last])
+    notes = (header[: max(first, 0)] + between + header[last if first >= 0 else 0 : columns.start()]).decode("latin-1")
+    for value in _BUILD_LINE.findall("\n" + notes):
+        builds = builds | builds_named_in(value)
+    callers = callers_named_in(notes)
+    if options.filters is None:
+        _refuse_unfiltered(file.name, callers, notes, file.head[columns.end() :] if callers else b"")
+    filters, separator = Filters.of(callers, options.filters), "\t" if "\t" in text else " "
+    everyone = VcfReader(separator, len(cells), tuple(range(SAMPLES, len(cells))), callers, filters, cohort=True)
+    chosen = names if options.all_samples else [name for name in listed if name in names]
+    cohort = len(chosen) > 1
+    if not cohort:
         with_calls = partial(_columns_with_calls, file, everyone)
         chosen = [find_tumour(file.name, header, names, options.tumour_column, listed, with_calls)] if names else []
-    place = {name: at for at, name in enumerate(names, _SAMPLES)}
-    shared = len(names) > 2 or options.all_samples or bool(options.tumour_column and len(not_normal(header, names)) > 1)
     if not (cohort or options.tumour_column or listed) and len(names) > 3:
         log.warning("%s: of its %d columns only %s is read; see --all-samples", file.name, len(names), chosen[0])
-    reader = VcfReader(separator, len(cells), tuple(place[name] for name in chosen), cohort, shared)
-    last_contig = header.find(b"\n", header.rfind(b"##contig"))
-    lengths, builds = _contigs(header[header.find(b"##contig") : last_contig])
-    for value in _BUILD_LINE.findall(b"\n" + header):
-        builds = builds | builds_named_in(value.decode("latin-1"))
-    samples = chosen or [UNNAMED]
-    return Source(file.name, file.path, reader, blocks, line + 1, samples, set(builds), lengths, not cohort)
+    place = {name: at for at, name in enumerate(names, SAMPLES)}
+    reader = replace(
+        everyone,
+        chosen=tuple(place[name] for name in chosen),
+        cohort=cohort,
+        shared=len(names) > 2
+        or (len(names) == 2 and len(not_normal(header, names)) == 2 and bool(options.tumour_column)),
+        effect_field=_effect_field(notes),
+    )
+    source = Source(file.name, file.path, reader, blocks, line + 1, chosen or [UNNAMED], set(builds), lengths)
+    source.joinable, source.callers = not cohort, [caller.name for caller in callers]
+    source.format = "bcf" if file.magic.startswith(b"BCF") else "vcf"
+    return source
 
 
 def _columns_with_calls(file: InputFile, everyone: VcfReader) -> list[int]:
@@ -181,8 +145,8 @@ def _columns_with_calls(file: InputFile, everyone: VcfReader) -> list[int]:
                 records = everyone.read([block], [[]])
             except RowError as error:
                 raise InputError(f"{file.name}, line {line + error.row}: {error.cause}") from None
-            assert records.filter is not None
-            counted = passes(records.filter)[records.record] & (records.reason == USED)
+            assert records.passed is not None
+            counted = records.passed[records.record] & (records.reason == USED)
             found.update(np.unique(records.sample[counted]).tolist())
             line += len(records.file)
             if len(found) > 1:

@@ -29,7 +29,7 @@ def read(tmp_path):
         ("1 5 C T LowQual", 0, "failed_filter"),
         ("1 5 C T PASS SS=1", 0, "not_somatic"),
         ("1 5 C T PASS STATUS=Germline", 0, "not_somatic"),
-        ("1 5 C CT", 0, "not_a_substitution"),
+        ("1 5 C CT", 0, None),
         ("1 5 N T", 0, "not_a_substitution"),
         ("1 999999999 C <DEL>", 0, "not_a_substitution"),
         ("MT 5 C T", 0, "other_contig"),

@@ -1,10 +1,11 @@
-"""From collected SNVs to a cohort: names, builds, lifting, contexts and the tally."""
+"""From collected variants to a cohort: names, builds, lifting, contexts and the tally."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from oncorigin.engine.arrays import to_table
 from oncorigin.engine.cohorts.mutations import MutationCohort
@@ -13,14 +14,16 @@ from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, Genome
 from oncorigin.engine.genome.chain import Chain
 from oncorigin.engine.genome.reference import Reference
+from oncorigin.engine.ingest.build_evidence import build_of, check_positions, target_build
+from oncorigin.engine.ingest.collect import Collected
 from oncorigin.engine.io.naming import Found, name_samples
 from oncorigin.engine.io.sheet import Sheet
 from oncorigin.engine.runtime import log
-from oncorigin.engine.variants import rules
-from oncorigin.engine.variants.build_evidence import build_of, check_positions, target_build
-from oncorigin.engine.variants.collect import Collected
+from oncorigin.engine.variants.contexts import read_flanks
+from oncorigin.engine.variants.indels import Indels
+from oncorigin.engine.variants.readers.source import Source
+from oncorigin.engine.variants.records import DUPLICATE, MISMATCH, NOT_LIFTED, REASONS, USED
 from oncorigin.engine.variants.snvs import PLACE, Snvs
-from oncorigin.engine.variants.source import Source
 
 _STRAY_COUNT, _STRAY_SHARE = 3, 0.02  # of one sample's SNVs; on the wrong build, three in four disagree
 
@@ -39,26 +42,30 @@ class Assembly:
         builds = self._settle_builds()
         one_of_each = {genome: source for source, genome in reversed(builds.items())}
         target = target_build(one_of_each, self.reference, self.chain)
+        self.details = self.calls.details()
+        indels = self._indels(builds, target)
         groups = [
             self._place(genome, builds, target, last=at == len(one_of_each)) for at, genome in enumerate(one_of_each, 1)
         ]
         snvs = groups[0]
         if list(one_of_each) != [target]:
-            snvs = self._sorted([(group.owners, group.keys) for group in groups])
+            snvs = self._sorted([(group.owners, group.keys, group.origins) for group in groups])
         if self.reference and self.reference.genome == target:
             self._read_flanks(snvs)
-        bare = [source.name for source in builds if self._has_snvs(source) and source not in self.calls.with_context]
+        without_context = self.calls.with_snvs - self.calls.with_context
+        bare = [source.name for source in builds if source in without_context]
         channels = 6 if bare and not self.reference else 96
         if channels == 6 and self.calls.with_context:
             log.warning("No contexts in %s and no --reference: the spectrum has 6 channels, not 96", name_some(bare, 2))
         used, nobody = self.tally[:-1], self.tally[-1]
-        notes["records_of_no_sample"] = {rules.REASONS[at]: int(nobody[at]) for at in np.flatnonzero(nobody)}
+        notes["records_of_no_sample"] = {REASONS[at]: int(nobody[at]) for at in np.flatnonzero(nobody)}
         notes.update(self.sheet.compare(self.samples))
-        tally = to_table(**dict(zip(rules.REASONS, used.T, strict=True)))
+        tally = to_table(**dict(zip(REASONS, used.T, strict=True)))
         sheet = self.sheet.table_for(self.samples, self._annotations())
-        return MutationCohort.from_snvs(sheet, snvs, layout_for(target, channels), tally, notes, self.threads)
+        layout = layout_for(target, channels)
+        return MutationCohort.from_snvs(sheet, snvs, layout, tally, notes, self.threads, indels=indels)
 
-    def _has_snvs(self, source: Source) -> bool:
+    def _has_variants(self, source: Source) -> bool:
         return bool(self.calls.furthest[source].max() >> 32)
 
     def _name_samples(self) -> None:
@@ -76,7 +83,7 @@ class Assembly:
         self.sample_of[list(read.values())] = len(self.samples)
         self.sample_of[list(named)] = [index[name] for name in names]
         self.file_of = {name: found.source for name, found in zip(names, named.values(), strict=True)}
-        tally = np.zeros((len(self.samples) + 2, len(rules.REASONS)), np.int64)
+        tally = np.zeros((len(self.samples) + 2, len(REASONS)), np.int64)
         for entries, counts in self.calls.tallies:
             np.add.at(tally, self.sample_of[entries], counts)
         self.tally = tally[:-1]
@@ -99,7 +106,7 @@ class Assembly:
         for source, genome in said.items():
             if genome:
                 check_positions(source, genome, self.calls.furthest[source])
-            elif self._has_snvs(source) or not builds:
+            elif self._has_variants(source) or not builds:
                 raise InputError(
                     f"{source.name}: does not say which build it is on; give --build GRCh37 or --build GRCh38"
                 )
@@ -111,34 +118,54 @@ class Assembly:
         sample_of = np.where(ours, self.sample_of, len(self.samples)).clip(max=len(self.samples))
         pending, pieces = self.calls.pieces if last else list(self.calls.pieces), []
         while pending:
-            entries, owners, keys = pending.pop()
-            pieces.append((sample_of[entries].take(owners), keys))
+            entries, owners, keys, first = pending.pop()
+            origins = np.arange(first, first + len(keys) * bool(self.details), dtype=np.uint32)
+            pieces.append((sample_of[entries].take(owners), keys, origins))
+        pieces.reverse()  # back to the order of the files, which is often sorted already
         snvs = self._sorted(pieces)
         if genome != target and self.chain:
             if self.reference and self.reference.genome == genome:
                 self._read_flanks(snvs)
-            self.chain.lift(snvs)
-            self._drop(snvs, rules.NOT_LIFTED)
+            snvs.lift(self.chain)
+            self._drop(snvs, NOT_LIFTED)
         return snvs
 
-    def _sorted(self, pieces: list[tuple[np.ndarray, np.ndarray]]) -> Snvs:
-        snvs = Snvs.gather(pieces, len(self.samples) + 1)
+    def _indels(self, builds: dict[Source, Genome], target: Genome) -> pa.Table:
+        """The indels of the files that were read well, on the cohort's build, each once."""
+        if not self.calls.indels:
+            return Indels.none().table({})
+        indels, samples = Indels.join(self.calls.indels), len(self.samples)
+        moves = np.array([builds.get(source) != target for source, _ in self.calls.entries])[indels.sample]
+        indels.sample = self.sample_of[indels.sample]
+        staying, moving = (indels.take(np.flatnonzero(rows & (indels.sample < samples))) for rows in (~moves, moves))
+        lifted = moving.lifted(self.chain) if self.chain and len(moving) else moving
+        self._lose(NOT_LIFTED, moving.records_of(samples) - lifted.records_of(samples))
+        placed = Indels.join([staying, lifted])
+        distinct = placed.distinct(self.details)
+        self._lose(DUPLICATE, placed.records_of(samples) - distinct.records_of(samples))
+        return distinct.table(self.details)
+
+    def _sorted(self, pieces: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Snvs:
+        snvs = Snvs.gather(pieces, len(self.samples) + 1, self.details)
         snvs.offsets = snvs.offsets[:-1]
         snvs.sort(self.threads)
-        self._drop(snvs, rules.DUPLICATE)
+        self._drop(snvs, DUPLICATE)
         return snvs
 
     def _drop(self, snvs: Snvs, reason: int) -> None:
-        for cause, lost in zip((reason, rules.DUPLICATE), snvs.drop(), strict=True):
-            self.tally[:-1, cause] += lost
-            self.tally[:-1, rules.USED] -= lost
+        for cause, lost in zip((reason, DUPLICATE), snvs.drop(), strict=True):
+            self._lose(cause, lost)
+
+    def _lose(self, reason: int, records: np.ndarray) -> None:
+        self.tally[:-1, reason] += records
+        self.tally[:-1, USED] -= records
 
     def _read_flanks(self, snvs: Snvs) -> None:
         assert self.reference
         before = np.diff(snvs.offsets)
-        self.reference.read_flanks(snvs, snvs.chromosomes(), self.threads)
+        read_flanks(self.reference, snvs, self.threads)
         example = ~int(snvs.keys.min(initial=0)) >> PLACE
-        self._drop(snvs, rules.MISMATCH)
+        self._drop(snvs, MISMATCH)
         wrong = before - np.diff(snvs.offsets)
         beyond = wrong > np.maximum(_STRAY_COUNT, _STRAY_SHARE * before)
         if beyond.any() or wrong.sum() > max(1, before.sum() / 4):

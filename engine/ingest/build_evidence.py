@@ -6,7 +6,7 @@ from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, CUSTOM, Genome
 from oncorigin.engine.genome.chain import Chain
 from oncorigin.engine.genome.reference import Reference
-from oncorigin.engine.variants.source import Source
+from oncorigin.engine.variants.readers.source import Source
 
 _UNKNOWN = "a genome that is not built in"
 

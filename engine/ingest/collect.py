@@ -3,31 +3,57 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.builds import CHROMOSOMES
+from oncorigin.engine.io.bulk import RowError
 from oncorigin.engine.io.files import BLOCK_BYTES
-from oncorigin.engine.io.tables import RowError
-from oncorigin.engine.variants.rules import Judged, Records, judge
-from oncorigin.engine.variants.source import Source
+from oncorigin.engine.variants.details import join_details
+from oncorigin.engine.variants.indels import Indels
+from oncorigin.engine.variants.readers.source import Block, Source
+from oncorigin.engine.variants.readers.table_details import settle_fractions
+from oncorigin.engine.variants.records import Details, Records
+from oncorigin.engine.variants.rules import Judged, judge
 
-Job = list[tuple[Source, Any]]
+type Job = list[tuple[Source, Block]]
+
+
+class Piece(NamedTuple):
+    """The SNVs of one block."""
+
+    entries: np.ndarray
+    owners: np.ndarray  # of each SNV, its place in `entries`
+    keys: np.ndarray
+    first_origin: int
 
 
 class Collected:
-    """The SNVs of all files so far. An entry is one sample of one file; names are settled afterwards."""
+    """The variants of all files so far. An entry is one sample of one file; names are settled afterwards."""
 
     def __init__(self, split_multi_base: bool, skip: Callable[[str, InputError], None]) -> None:
         self._split, self._skip = split_multi_base, skip
         self.entries: dict[tuple[Source, str | None], int] = {}
-        self.pieces: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []  # entries, index among them, keys
+        self.pieces: list[Piece] = []
+        self.indels: list[Indels] = []  # their `sample` is an entry
+        self._details: list[tuple[Source, int, Details]] = []
+        self._variants = 0
         self.tallies: list[tuple[np.ndarray, np.ndarray]] = []
         self.annotations: dict[str, set[tuple[int, str]]] = {}
         self.furthest: dict[Source, np.ndarray] = {}  # of the files that were read well
-        self.with_context = set[Source]()
+        self.with_snvs, self.with_context = set[Source](), set[Source]()
+
+    def details(self) -> Details:
+        """A row for each variant, in the order of their origins. It can be asked for once."""
+        by_source: dict[Source, list[Details]] = {}
+        for source, _, details in self._details:
+            by_source.setdefault(source, []).append(details)
+        for blocks in by_source.values():
+            settle_fractions(blocks)
+        return join_details([(rows, details) for _, rows, details in self._details])
 
     def read(self, sources: Iterable[Source], threads: int) -> None:
         pending = deque[tuple[Job, Future[tuple[Records, Judged]]]]()
@@ -80,10 +106,17 @@ class Collected:
                 where = f"{source.name}, {source.unit} {source.line + error.row}"
                 self._fail(source, InputError(f"{where}: {error.cause}"))
             for part in job if len(job) > 1 else ():
-                self._take([part], lambda part=part: self._work([part]))  # type: ignore[misc]
+                self._take([part], partial(self._work, [part]))
             return
         entries = np.array([self._entry(job[file][0], name) for file, name in records.samples], np.int64)
-        self.pieces.append((entries, judged.sample, judged.keys))
+        self.pieces.append(Piece(entries, judged.sample, judged.keys, self._variants))
+        variants = len(judged.keys)
+        if indels := judged.indels:
+            indels.sample, indels.origin = entries[indels.sample], indels.origin + self._variants
+            self.indels.append(indels)
+            variants += len(indels)
+        self._details.append((job[0][0], variants, judged.details))
+        self._variants += variants
         self.tallies.append((entries, judged.tally))
         for role, cells in records.annotations.items():
             self.annotations.setdefault(role, set()).update((int(entries[at]), cell) for at, cell in cells)
@@ -94,5 +127,7 @@ class Collected:
                 np.maximum(self.furthest[source], reach, out=self.furthest[source])
             source.line += starts[file + 1] - starts[file]
             source.builds |= records.builds
-            if judged.contexts[file]:
+            if judged.snv_records[file].any():
+                self.with_snvs.add(source)
+            if judged.snv_records[file, 1]:
                 self.with_context.add(source)

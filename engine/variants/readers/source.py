@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from oncorigin.engine.variants.rules import Records
+import pyarrow as pa
+
+from oncorigin.engine.variants.records import Records
+
+type Block = bytes | pa.Table  # whole lines of text, or rows of a Parquet or Arrow table
 
 
 @dataclass(frozen=True)
@@ -15,25 +19,29 @@ class ReadOptions:
     sample_column: str | None = None
     label_column: str | None = None
     donor_column: str | None = None
+    filters: tuple[str, ...] | None = None
+    format: str | None = None
 
 
 class Reader(Protocol):
     """Equal readers can read several small files' lines as one block."""
 
-    def read(self, blocks: Sequence[Any], samples: Sequence[Sequence[str]]) -> Records: ...
+    def read(self, blocks: Sequence[Block], samples: Sequence[Sequence[str]]) -> Records: ...
 
 
 @dataclass(eq=False)
 class Source:
-    """One input of calls: how to read it, and what it says of its build."""
+    """One input of calls: how to read it, and what it says of itself."""
 
     name: str
     path: Path | None
     reader: Reader
-    blocks: Iterator[Any]
+    blocks: Iterator[Block]
     line: int  # where the next block starts
     samples: Sequence[str] = ()  # those that its header names
     builds: set[str] = field(default_factory=set)
     lengths: dict[int, int] = field(default_factory=dict)
     joinable: bool = False
     unit: str = "line"
+    format: str = "table"
+    callers: Sequence[str] = ()
