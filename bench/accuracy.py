@@ -14,12 +14,13 @@ from bench import classifiers
 from bench.cohorts import real
 from bench.measure import Setting, Table
 from oncorigin.models.evaluation import metrics
-from oncorigin.models.evaluation.evaluator import RATES, Answers, Evaluator
+from oncorigin.models.evaluation.evaluator import Answers, Evaluator
 from oncorigin.models.inference.scoring import joined, where
+from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.recipes.default import DefaultRecipe
 from oncorigin.models.recipes.paper import PaperRecipe
+from oncorigin.models.training.job import TrainingJob
 from oncorigin.models.training.splits import TEST, Split, make_split, split_of
-from oncorigin.models.training.train import Fit
 
 # For each cohort and rate, the accuracy aimed at with the rate told and with it hidden.
 TARGETS: dict[str, dict[float, tuple[float, ...]]] = {
@@ -37,10 +38,10 @@ def _error(answers: Answers) -> float:
 
 
 def _peers(cohort: oncorigin.Cohort, split: Split, rate: float, quick: bool) -> dict[str, float]:
-    """For mutations, each is trained at the very rate that it is tested at."""
+    """Each is trained at the very rate that it is tested at."""
     mutations = cohort.kind == "mutations"
-    recipe = PaperRecipe.of(cohort, None, rate if mutations else 1, epochs=1 if quick else None)
-    evaluator = Evaluator(Fit(cohort, split, recipe, threads=1).model(), cohort, split.rows(TEST))
+    recipe = PaperRecipe.of(cohort, None, rate, epochs=1 if quick else None)
+    evaluator = Evaluator(TrainingJob(cohort, split, recipe, threads=1).model(), cohort, split.rows(TEST))
     paper = float(next(evaluator.answers(rate))[1].right.mean())
     return {"paper": paper, **(classifiers.accuracies(cohort, split, rate, quick) if mutations else {})}
 
@@ -52,11 +53,11 @@ class Trial:
         self.name, self.cohort, self.setting, self.steps = name, cohort, setting, setting.pick(20, None)
         self.splits = [make_split(cohort, f"split{at + 1}", 0) for at in range(setting.pick(1, 3))]
         began = time.perf_counter()
-        self.models = [Fit(cohort, split, DefaultRecipe(steps=self.steps)).model() for split in self.splits]
+        self.models = [TrainingJob(cohort, split, DefaultRecipe(steps=self.steps)).model() for split in self.splits]
         self.seconds = (time.perf_counter() - began) / len(self.splits)
         self.answers: dict[tuple[float, bool], list[Answers]] = {}
         for evaluator in map(self._evaluator, self.models, self.splits, strict=False):
-            for rate in RATES[cohort.kind]:
+            for rate in MODALITIES[cohort.kind].evaluation_rates:
                 for told, answers in evaluator.answers(rate):
                     self.answers.setdefault((rate, told), []).append(answers)
 
@@ -90,26 +91,29 @@ class Trial:
 
     def calibration(self) -> Iterator[Record]:
         told = self.cohort.kind == "mutations"
-        groups = {f"{rate:.0%}{', told' * told}": joined(self.answers[rate, told]) for rate in RATES[self.cohort.kind]}
+        groups = {
+            f"{rate:.0%}{', told' * told}": joined(self.answers[rate, told])
+            for rate in MODALITIES[self.cohort.kind].evaluation_rates
+        }
         groups["all, hidden" if told else "all"] = joined(
             [part for (_, known), parts in self.answers.items() for part in parts if not known]
         )
         for name, answers in groups.items():
-            share, precision = metrics.calls(answers.right, answers.called).values()
+            calls = metrics.calls(answers.right, answers.called, self.cohort.donors[answers.sample])
             covered = answers.sets[np.arange(len(answers.truth)), answers.truth]
             yield {
                 "cohort": self.name,
                 "kept": name,
                 "ECE": _error(answers),
-                "called": share,
-                "calls right": precision,
+                "called": calls["called"],
+                "calls right": calls["call_precision"],
                 "90% set holds it": float(covered.mean()),
                 "set size": f"{answers.sets.sum(axis=1).mean():.1f}",
             }
 
     def noise(self) -> Iterator[Record]:
         split, rate = self.splits[0], _STRESS_RATE[self.name]
-        clean = Fit(self.cohort, split, DefaultRecipe(steps=self.steps, noise=0)).model()
+        clean = TrainingJob(self.cohort, split, DefaultRecipe(steps=self.steps, noise=0)).model()
         for trained, model in (("with", self.models[0]), ("without", clean)):
             for spectrum in ("flat", "blood"):
                 record: Record = {
@@ -125,7 +129,7 @@ class Trial:
     def unseen(self) -> Record:
         left_out = self.splits[0].types[1::5]
         strange = np.isin(self.cohort.labels, left_out)
-        model = Fit(
+        model = TrainingJob(
             self.cohort,
             split_of(self.cohort, np.where(strange, "", self.splits[0].parts)),
             DefaultRecipe(steps=self.steps),

@@ -9,7 +9,7 @@ import oncorigin
 from bench.cohorts import genomes
 from bench.measure import Row, Setting, installed, race
 from oncorigin.models.explain.attribution import integrated_gradients
-from oncorigin.models.networks.layers import weights_of
+from oncorigin.models.networks.weights import weights_of
 
 _STEPS = 64
 

@@ -8,14 +8,14 @@ import oncorigin
 from bench.cohorts import genomes, pcawg_sized
 from bench.measure import Row, Setting, race
 from oncorigin.models.recipes.default import DefaultRecipe
+from oncorigin.models.training.job import TrainingJob
 from oncorigin.models.training.splits import make_split
-from oncorigin.models.training.train import Fit
 
 
 def _measure(cohort: oncorigin.Cohort, name: str, target: str, setting: Setting) -> Row:
-    trainer = Fit(cohort, make_split(cohort, None, 0), DefaultRecipe(steps=setting.pick(20, 400))).trainer()
-    trainer.course.checks = 0  # validation would hide the stream's cost
-    held, samples = repeat(next(trainer.batches([(0, 1)]))), trainer.course.steps * trainer.course.batch_size
+    trainer = TrainingJob(cohort, make_split(cohort, None, 0), DefaultRecipe(steps=setting.pick(20, 400))).trainer()
+    trainer.setup.checks = 0  # validation would hide the stream's cost
+    held, samples = repeat(next(trainer.feed.batches([(0, 1)]))), trainer.setup.steps * trainer.setup.batch_size
     trainer.fit(held)  # compiles
     waits: list[float] = []
     ours, theirs = race(

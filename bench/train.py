@@ -9,14 +9,14 @@ import numpy as np
 from bench.cohorts import genomes
 from bench.measure import Row, Setting, installed, race
 from oncorigin.models.recipes.paper import PaperRecipe
+from oncorigin.models.training.job import TrainingJob
 from oncorigin.models.training.splits import TRAIN, make_split
-from oncorigin.models.training.train import Fit
 
 
 def run(setting: Setting) -> Iterator[Row]:
     (cohort, name), copies, epochs = genomes(setting), setting.pick(5, 50), setting.pick(1, 5)
     split = make_split(cohort, None, 0)
-    fit, rows = Fit(cohort, split, PaperRecipe.of(cohort, "early", 0.1, copies, epochs)), split.rows(TRAIN)
+    fit, rows = TrainingJob(cohort, split, PaperRecipe.of(cohort, "early", 0.1, copies, epochs)), split.rows(TRAIN)
     samples, peers = len(rows) * copies * epochs, list[Any]([None, None])
     if installed("torch"):
         from bench import torch_peer

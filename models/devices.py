@@ -2,18 +2,18 @@
 
 import os
 from contextlib import suppress
-from typing import Any
 
 import jax
 
 from oncorigin.engine.errors import InputError, check_choice, check_whole
 from oncorigin.engine.runtime import cache_folder, log, thread_count
 
+type Device = jax.Device
 DEVICES = ("auto", "cpu", "gpu", "cuda", "tpu")
 _announced = set[str]()
 
 
-def choose_devices(device: str = "auto", threads: int | None = None) -> list[Any]:
+def choose_devices(device: str = "auto", threads: int | None = None) -> list[Device]:
     """Every device of the kind asked for. One that is absent is an error, never a fall back to the CPU."""
     kind = check_choice("the device", device, DEVICES)
     if threads is not None:  # XLA reads this once, when it starts its CPU threads
@@ -36,7 +36,7 @@ def choose_devices(device: str = "auto", threads: int | None = None) -> list[Any
     return devices
 
 
-def local_device(devices: list[Any]) -> Any:
+def local_device(devices: list[Device]) -> Device:
     return next(device for device in devices if device.process_index == jax.process_index())
 
 

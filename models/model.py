@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -14,11 +14,21 @@ from oncorigin.engine.cohorts.base import Cohort, cohort_class, donor_in_name
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.storage import folders
-from oncorigin.models.inference.domain import Domain
+from oncorigin.models.covariates import aligned_covariates
+from oncorigin.models.details import ModelDetails, migrated
+from oncorigin.models.evaluation.metrics import SizeRow
+from oncorigin.models.explain.columns import Columns
+from oncorigin.models.inference.limits import Limits
+from oncorigin.models.modalities import MODALITIES
 
 if TYPE_CHECKING:
+    import polars as pl
+
+    from oncorigin.models.devices import Device
     from oncorigin.models.inference.calibration import Calibration
-    from oncorigin.models.networks.layers import Network
+    from oncorigin.models.inference.scoring import Scorer
+    from oncorigin.models.networks.base import Network
+    from oncorigin.models.networks.own import Constructor
 
 READY_FOLDER = Path(__file__).parent / "ready"
 READY = {
@@ -37,18 +47,39 @@ def is_ready_name(name: object) -> bool:
 class Model:
     """Make one with `oncorigin.train`, and use it with `oncorigin.predict`, `evaluate` and `explain`."""
 
-    def __init__(self, details: Mapping[str, Any], tables: Mapping[str, pa.Table], path: Path | None = None) -> None:
-        self.details, self.tables, self.path = details, tables, path
-        self.kind: str = details["kind"]
-        self.types: list[str] = details["types"]
+    def __init__(
+        self,
+        details: ModelDetails,
+        tables: Mapping[str, pa.Table],
+        path: Path | None = None,
+        constructor: Constructor | None = None,
+    ) -> None:
+        self.details, self.tables, self.path, self._constructor = details, tables, path, constructor
+        self.kind = details["kind"]
+        self.modality = MODALITIES[self.kind]
+        self.types = details["types"]
         self.layout = cohort_class(self.kind).layout_class.from_json(details["layout"])
-        self.domain = Domain(**details["domain"])
+        self.limits = Limits(**details["limits"])
 
     @classmethod
-    def load(cls, path: PathLike) -> Model:
-        """Open a stored model, or a ready-trained one by its name: `exome` or `spectrum`."""
+    def load(cls, path: PathLike, network: Constructor | None = None) -> Model:
+        """Open a stored model, or a ready-trained one by its name.
+
+        Args:
+            path: The model's folder, or a name such as `exome` or `spectrum`.
+            network: For a model with a network of your own, the same constructor that `train` got. A model stores
+                weights, never code.
+
+        >>> len(Model.load("spectrum").types)
+        24
+        """
         stored = folders.Stored(READY_FOLDER / READY[str(path)] if is_ready_name(path) else path, "model")
-        return cls(stored.manifest["model"], dict(stored), stored.path)
+        model = cls(migrated(stored.manifest["model"]), dict(stored), stored.path, network)
+        if network is not None:
+            if model.details["shape"]["network"] != "own":
+                raise InputError(f"{path}: has one of oncorigin's networks, so it takes no `network`")
+            _ = model.network  # a wrong constructor is refused at once
+        return model
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         self.write(Output(path, "train", force))
@@ -61,12 +92,50 @@ class Model:
 
     @cached_property
     def network(self) -> Network:
-        from oncorigin.models.networks.layers import set_weights
-        from oncorigin.models.networks.networks import build_network
+        """The trained network, set for prediction. Your own module is its `module`."""
+        from oncorigin.models.networks.catalogue import build_network
+        from oncorigin.models.networks.own import OWN, OwnShape, build_own_network
+        from oncorigin.models.networks.weights import set_weights
 
-        network = build_network(self.details["shape"])
+        shape = self.details["shape"]
+        if shape["network"] != OWN:
+            network = build_network(shape)
+        elif self._constructor:
+            network = build_own_network(self._constructor, cast(OwnShape, shape), self.details["seed"])
+        else:
+            raise InputError(
+                f"{self.path}: has a network of its trainer's own, whose code is not stored; "
+                "open it in Python with `oncorigin.Model.load(path, network=...)`"
+            )
         set_weights(network, folders.unpack_arrays(self.tables["weights"]))
+        network.eval()
         return network
+
+    def scorer(self, matched: Cohort, device: Device | None = None) -> Scorer:
+        """For draws of a cohort that is in this model's layout."""
+        from oncorigin.models.inference.scoring import Scorer
+
+        covariates = aligned_covariates(matched, self.details["covariates"], self.details["covariate_columns"])
+        return Scorer(self.network, self.layout, len(self.types), covariates, device)
+
+    @property
+    def tissues(self) -> list[str]:
+        """The tissue of each type; the type itself where the training sheet gave none."""
+        return [tissue or name for tissue, name in zip(self.details["tissues"], self.types, strict=True)]
+
+    @cached_property
+    def columns(self) -> Columns:
+        """What attributions are shown on."""
+        return self.modality.columns(self.layout).with_covariates(self.details["covariate_columns"])
+
+    @property
+    def history(self) -> pl.DataFrame:
+        """A row for each training `step`: its `loss`, and where checked `validation_loss` and `validation_accuracy`."""
+        import polars as pl
+
+        if "history" not in self.tables:
+            raise InputError("the model was stored without its history")
+        return pl.DataFrame(self.tables["history"]).fill_nan(None)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -79,19 +148,22 @@ class Model:
         """(types, features): the training samples' mean beta, or their counts for each 1,000 SNVs."""
         return to_numpy(self.tables["typical"], "mean").astype(np.float32)
 
-    def matched(self, cohort: Cohort, threads: int | None = None) -> Cohort:
-        """The cohort in this model's layout, or an error that names the difference."""
+    def check_kind(self, cohort: Cohort) -> None:
         if cohort.kind != self.kind:
             raise InputError(f"the model reads {self.kind}, and the data is {cohort.kind}")
+
+    def matched(self, cohort: Cohort, threads: int | None = None) -> Cohort:
+        """The cohort in this model's layout, or an error that names the difference."""
+        self.check_kind(cohort)
         return cohort.matching(self.layout, threads)
 
     def sets(self, probabilities: np.ndarray, sizes: np.ndarray, rate: np.ndarray) -> np.ndarray:
-        """The 90% conformal sets. A methylation sample's rate is plain from its number of probes."""
-        return self.calibration.sets(probabilities, rate if self.kind == "mutations" else sizes / self.layout.width)
+        """The 90% conformal sets."""
+        return self.calibration.sets(probabilities, self.modality.rates_for_sets(self.layout, sizes, rate))
 
     def unlike_training(self, cohort: Cohort, matched: Cohort, threads: int | None = None) -> np.ndarray:
         """For each sample, why no draw of it can be called; "" if there is no such reason."""
-        return self.domain.wrong_kind(cohort, matched, self.typical, threads)
+        return self.modality.unlike_training(self.limits, cohort, matched, self.typical, threads)
 
     def has_seen(self, cohort: Cohort) -> np.ndarray:
         """Which samples of a matched cohort are from a donor that trained or validated the model, by any name."""
@@ -108,20 +180,21 @@ class Model:
         donors = set(cohort.donors[seen])
         return np.array([donor in donors for donor in cohort.donors])
 
-    def reliability_at(self, size: int) -> dict[str, Any] | None:
+    def reliability_at(self, size: int) -> SizeRow | None:
         """How the model did on held-out draws of about this many SNVs or probes."""
         return next((row for row in self.details["reliability"] if row["from"] <= size <= row["to"]), None)
 
     def info(self) -> dict[str, Any]:
         """What `oncorigin info --json` prints."""
-        shown = ("recipe", "settings", "seed", "split", "validation_accuracy", "reliability")
+        details: Mapping[str, object] = self.details
+        shown = ("recipe", "covariates", "settings", "seed", "split", "validation_accuracy", "reliability")
         return {
             "kind": self.kind,
             **self.layout.describe(),
             "features": self.layout.width,
             "cancer_types": dict(zip(self.types, self.details["trained_on"], strict=True)),
-            **{name: self.details[name] for name in shown},
-            "domain": asdict(self.domain),
+            **{name: details[name] for name in shown},
+            "domain": asdict(self.limits),
             "samples": self.tables["samples"].select(["sample", "donor", "part"]).to_pylist(),
         }
 

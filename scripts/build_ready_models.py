@@ -13,7 +13,7 @@ import numpy as np
 import oncorigin
 from bench.results import markdown
 from oncorigin.engine.genome.channels import CLASSES
-from oncorigin.models.inference.domain import DENSITY_FILE
+from oncorigin.models.inference.assay_guess import DENSITY_FILE
 from oncorigin.models.model import READY_FOLDER
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -92,7 +92,7 @@ def card_tables(model: oncorigin.Model, cohort: oncorigin.Cohort) -> str:
         f"On the {whole['donors']:,} test donors' whole samples, the top type is right for "
         f"{whole['accuracy']:.1%} and one of the top three for {whole['top3']:.1%}. "
         f"{whole['called']:.1%} get a call, and {whole['call_precision']:.1%} of the calls are right. It calls "
-        f"samples of {model.domain.fewest} to {model.domain.most:,} SNVs."
+        f"samples of {model.limits.fewest} to {model.limits.most:,} SNVs."
     )
     return "\n\n".join([textwrap.fill(summary, 120), markdown(by_size), markdown(by_type)])
 

@@ -11,12 +11,12 @@ from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.runtime import progress
 from oncorigin.engine.sampling.noise import NoiseSpectrum
+from oncorigin.models.devices import Device
 from oncorigin.models.evaluation import metrics
-from oncorigin.models.inference.scoring import joined, score_draws, where
+from oncorigin.models.inference.scoring import joined, where
 from oncorigin.models.model import Model
-from oncorigin.models.training.splits import number_labels
+from oncorigin.models.training.labels import number_labels
 
-RATES = {"mutations": (0.02, 0.05, 0.1, 0.25, 0.7, 1.0), "methylation": (0.1, 0.25, 0.5, 1.0)}
 DRAWS = 10
 MOST_SUBGROUPS = 50
 
@@ -68,7 +68,7 @@ class Evaluator:
     seed: int = 0
     noise: float = 0.0
     noise_spectrum: NoiseSpectrum = "flat"
-    device: Any = None
+    device: Device | None = None
     threads: int | None = None
 
     @cached_property
@@ -76,7 +76,7 @@ class Evaluator:
         return self.model.matched(self.cohort, self.threads)
 
     @cached_property
-    def wrong_kind(self) -> np.ndarray:
+    def unlike_training(self) -> np.ndarray:
         return self.model.unlike_training(self.cohort, self.matched, self.threads)
 
     @cached_property
@@ -84,7 +84,7 @@ class Evaluator:
         return np.unique(self.cohort.donors, return_inverse=True)[1]
 
     def answers(self, rate: float) -> Iterator[tuple[bool, Answers]]:
-        """With the rate hidden, then, for mutations, with it known. A methylation sample shows its own coverage."""
+        """With the rate hidden, then with it told, if the modality has a rate to tell."""
         model, copies = self.model, 1 if rate == 1 and not self.noise else self.draws
         batches = self.matched.augment(
             rate,
@@ -97,10 +97,10 @@ class Evaluator:
             threads=self.threads,
         )
         labels = number_labels(self.cohort.labels, model.types)
-        for known, scored in enumerate(score_draws(model.network, model.layout, batches, self.device)):
-            if not known or model.kind == "mutations":
+        for known, scored in enumerate(model.scorer(self.matched, self.device).score_twice(batches)):
+            if not known or model.modality.rate_can_be_told:
                 shares = model.calibration.probabilities(scored)
-                called = model.domain.refusals(shares, scored.sizes, self.wrong_kind[scored.sample]) == ""
+                called = model.limits.refusals(shares, scored.sizes, self.unlike_training[scored.sample]) == ""
                 sets = model.sets(shares, scored.sizes, scored.rate)
                 yield bool(known), Answers(scored.sample, scored.sizes, labels[scored.sample], shares, called, sets)
 

@@ -1,16 +1,39 @@
 """Every measure of a classifier that the reports show, from true types and probabilities."""
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
 _CALIBRATION_BINS = 15
 _CURVE_POINTS = 60
+_Z_95 = 1.959964
 _SIZE_EDGES = (0, *(step * 10**power for power in range(9) for step in (5, 10, 20)))
 
 
-def _ratio(top: Any, bottom: Any) -> float | None:
+_SizeRange = TypedDict("_SizeRange", {"from": int, "to": int})
+
+
+class Calls(TypedDict):
+    """How many draws got a call, and how many of those were right."""
+
+    called: float  # a share of the draws
+    calls: int
+    called_donors: int
+    call_precision: float | None
+    call_precision_low: float | None
+    call_precision_high: float | None
+
+
+class SizeRow(_SizeRange, Calls):
+    """How a model did on the draws in one range of sizes."""
+
+    donors: int
+    draws: int
+    accuracy: float
+
+
+def _ratio(top: float, bottom: float) -> float | None:
     return float(top / bottom) if bottom else None
 
 
@@ -97,17 +120,46 @@ def bootstrap(right: np.ndarray, donors: np.ndarray, repeats: int = 1000) -> np.
     return np.array([hits[chosen].sum() / draws[chosen].sum() for chosen in picks])
 
 
-def calls(right: np.ndarray, called: np.ndarray) -> dict[str, float | None]:
-    return {"called": float(called.mean()), "call_precision": _ratio(right[called].sum(), called.sum())}
+def share_interval(share: float, count: int) -> tuple[float, float]:
+    """Wilson's 95% interval of a share among `count` independent cases. Unlike a bootstrap, it is not empty at 100%.
+
+    >>> [round(end, 2) for end in share_interval(1.0, 19)]
+    [0.83, 1.0]
+    """
+    pull = _Z_95**2 / count
+    centre, reach = share + pull / 2, (pull * share * (1 - share) + pull**2 / 4) ** 0.5
+    return max((centre - reach) / (1 + pull), 0.0), min((centre + reach) / (1 + pull), 1.0)
 
 
-def by_size(sizes: np.ndarray, right: np.ndarray, called: np.ndarray, donors: np.ndarray) -> list[dict[str, Any]]:
+def calls(right: np.ndarray, called: np.ndarray, donors: np.ndarray) -> Calls:
+    """The interval counts each called donor once, since a donor's draws are not independent."""
+    precision, called_donors = _ratio(right[called].sum(), called.sum()), len(set(donors[called]))
+    low, high = (None, None) if precision is None else share_interval(precision, called_donors)
+    return Calls(
+        called=float(called.mean()),
+        calls=int(called.sum()),
+        called_donors=called_donors,
+        call_precision=precision,
+        call_precision_low=low,
+        call_precision_high=high,
+    )
+
+
+def by_size(sizes: np.ndarray, right: np.ndarray, called: np.ndarray, donors: np.ndarray) -> list[SizeRow]:
     """Accuracy and calls for draws of each range of sizes."""
-    rows = []
+    rows: list[SizeRow] = []
     for low, high in pairwise(_SIZE_EDGES):
         if (own := (low <= sizes) & (sizes < high)).any():
-            span = {"from": low, "to": high - 1, "donors": len(set(donors[own])), "draws": int(own.sum())}
-            rows.append({**span, "accuracy": float(right[own].mean()), **calls(right[own], called[own])})
+            rows.append(
+                {
+                    "from": low,
+                    "to": high - 1,
+                    "donors": len(set(donors[own])),
+                    "draws": int(own.sum()),
+                    "accuracy": float(right[own].mean()),
+                    **calls(right[own], called[own], donors[own]),
+                }
+            )
     return rows
 
 
@@ -140,7 +192,7 @@ def summarise(
         "top3": float((place < 3).mean()),
         **overall(rows),
         "ece": calibration_error(right, confidence),
-        **calls(right, called),
+        **calls(right, called, donors),
         "set_coverage": float(sets[np.arange(len(truth)), truth].mean()),
         "set_size": float(sets.sum(axis=1).mean()),
         "donors": len(np.unique(donors)),

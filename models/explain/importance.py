@@ -1,17 +1,41 @@
 """Attributions averaged by type, as in Danyi et al."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.cohorts.base import Cohort
-from oncorigin.models.explain.attribution import Attributions
-from oncorigin.models.inference.prediction import attribute, shown_layout
+from oncorigin.engine.cohorts.base import Cohort, Features
+from oncorigin.engine.runtime import progress
+from oncorigin.engine.sampling.stream import Batch, Draws
+from oncorigin.models.devices import Device
+from oncorigin.models.explain.attribution import Attributions, integrated_gradients
+from oncorigin.models.explain.columns import Columns
 from oncorigin.models.inference.scoring import joined
 from oncorigin.models.model import Model
 
-TOP = {"bins": 1, "spectrum": 2, "drivers": 2, "probes": 5}
+_LEADING = {"bins": 1, "probes": 5}  # features of a block that are listed for each type
+_LEADING_OF_OTHERS = 2
+
+
+def attribute(
+    model: Model, cohort: Cohort, draws: Draws, rate: float | None, targets: np.ndarray, device: Device | None
+) -> Iterator[tuple[Batch, np.ndarray, Attributions]]:
+    """For each batch of a matched cohort's draws: the batch, the types explained, and attributions on `model.columns`.
+
+    `targets` has a type for each sample of the cohort, or -1 for the most probable one.
+    """
+    scorer = model.scorer(cohort, device)
+    with progress("Explaining", draws.rows) as advance:
+        for batch in draws:
+            scored = scorer.score(batch, rate or 0)
+            target = np.where(targets[scored.sample] < 0, scored.scores.argmax(axis=1), targets[scored.sample])
+            temperature = model.calibration.temperatures(scored)
+            found = integrated_gradients(
+                scorer.network, scorer.rows(batch), scored.rate, target, temperature, device=device, types=scorer.types
+            )
+            yield batch, target, found._replace(values=model.columns.gather(found.values))
+            advance(len(target))
 
 
 def log_modulus(values: np.ndarray) -> np.ndarray:
@@ -30,13 +54,13 @@ class Importance:
     raw: np.ndarray  # (types, features)
     scaled: np.ndarray  # the mean of `log_modulus`
 
-    def top(self, layout: Any) -> list[tuple[int, str, int]]:
+    def top(self, layout: Columns | Features) -> list[tuple[int, str, int]]:
         """Each type's leading features of each block, as (type, block, feature)."""
         return [
             (at, name, block.start + feature)
             for at, row in enumerate(self.raw)
             for name, block in layout.spans.items()
-            for feature in np.argsort(-row[block], kind="stable")[: TOP[name]].tolist()
+            for feature in np.argsort(-row[block], kind="stable")[: _LEADING.get(name, _LEADING_OF_OTHERS)].tolist()
         ]
 
 
@@ -46,7 +70,7 @@ class Explanation:
 
     samples: list[str]
     explained: list[str]  # the type, for each sample
-    layout: Any
+    layout: Columns
     attributions: Attributions
     importance: Importance
 
@@ -63,14 +87,14 @@ class Explanation:
         rate: float,
         target: int,
         seed: int,
-        device: Any,
+        device: Device | None,
         threads: int | None,
     ) -> Explanation:
         """Of one draw at `rate` of each of a matched cohort's samples `rows`. The model is not told the rate."""
         draws = cohort.augment(rate, seed=seed, samples=rows, batch_size=None, threads=threads)
-        layout, parts, targets = shown_layout(model), [], []
+        layout, parts, targets = model.columns, [], []
         sums = np.zeros((2, len(model.types), layout.width))
-        for _, own, found in attribute(model, draws, None, np.full(len(cohort), target), device):
+        for _, own, found in attribute(model, cohort, draws, None, np.full(len(cohort), target), device):
             parts.append(found)
             targets.append(own)
             sums += np.eye(len(model.types), dtype=np.float32)[own].T @ np.stack(

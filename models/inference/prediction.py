@@ -1,21 +1,15 @@
-"""A model's answer for each sample of a cohort, and the evidence behind it."""
+"""A model's answer for each sample of a cohort."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort
-from oncorigin.engine.features.layout import Layout
-from oncorigin.engine.runtime import progress
-from oncorigin.engine.sampling.stream import Draws
-from oncorigin.models.inference.domain import CALL_AT, UNSURE
-from oncorigin.models.inference.scoring import joined, score
+from oncorigin.models.devices import Device
+from oncorigin.models.inference.limits import CALL_AT, UNSURE
+from oncorigin.models.inference.scoring import joined
 from oncorigin.models.model import Model
-
-if TYPE_CHECKING:
-    from oncorigin.models.explain.attribution import Attributions
 
 UNCERTAIN = "uncertain"
 _SHOWN = 3
@@ -41,16 +35,17 @@ class Predictions:
         matched: Cohort,
         rate: float | None,
         weights: np.ndarray,
-        device: Any,
+        device: Device,
         threads: int | None,
     ) -> Predictions:
         draws = matched.augment(1.0, batch_size=None, threads=threads)
-        scored = joined(score(model.network, model.layout, batch, rate or 0, device) for batch in draws)
+        scorer = model.scorer(matched, device)
+        scored = joined(scorer.score(batch, rate or 0) for batch in draws)
         plain = model.calibration.probabilities(scored)
         shares = (plain + np.finfo(float).tiny) * weights
         shares /= shares.sum(axis=1, keepdims=True)
         sets = model.sets(shares, scored.sizes, scored.rate) & (weights > 0) & (scored.sizes > 0)[:, None]
-        reasons = model.domain.refusals(shares, matched.sizes, model.unlike_training(cohort, matched, threads))
+        reasons = model.limits.refusals(shares, matched.sizes, model.unlike_training(cohort, matched, threads))
         ruled_out = (plain @ (weights == 0) >= CALL_AT) & np.isin(reasons, ["", UNSURE])
         reasons[ruled_out] = "the data points to a type that the sex or prior rules out"
         shares[scored.sizes == 0] = np.nan
@@ -77,33 +72,3 @@ class Predictions:
             members = ";".join(self.types[one] for one in order if self.sets[at, one])
             records.append({**record, self.unit: int(self.sizes[at]), "set90": members, "reason": self.reasons[at]})
         return records
-
-
-def shown_layout(model: Model) -> Any:
-    """The features as the user's cohort has them."""
-    return model.layout.without_hotspots() if isinstance(model.layout, Layout) else model.layout
-
-
-def attribute(
-    model: Model, draws: Draws, rate: float | None, targets: np.ndarray, device: Any
-) -> Iterator[tuple[np.ndarray, np.ndarray, Attributions]]:
-    """For each batch: its samples, the types explained, and attributions on the features of `shown_layout`.
-
-    `targets` has a type for each sample of the cohort, or -1 for the most probable one.
-    """
-    from oncorigin.models.explain.attribution import integrated_gradients
-
-    shown = shown_layout(model)
-    column = {name: at for at, name in enumerate(shown.names)} if shown.width < model.layout.width else {}
-    homes = [column[name.rpartition(" ")[0]] for name in model.layout.names[shown.width :]]
-    with progress("Explaining", draws.rows) as advance:
-        for batch in draws:
-            scored = score(model.network, model.layout, batch, rate or 0, device)
-            target = np.where(targets[scored.sample] < 0, scored.scores.argmax(axis=1), targets[scored.sample])
-            heat = model.calibration.temperatures(scored)
-            found = integrated_gradients(model.network, batch.counts, scored.rate, target, heat, device=device)
-            values = found.values[:, : shown.width]
-            for home, hotspot in zip(homes, found.values[:, shown.width :].T, strict=True):  # it counts for its gene
-                values[:, home] += hotspot
-            yield scored.sample, target, found._replace(values=values)
-            advance(len(target))

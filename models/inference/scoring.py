@@ -1,7 +1,8 @@
 """Running a network on rows of counts."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,17 +10,19 @@ import numpy as np
 
 from oncorigin.engine.cohorts.base import Features
 from oncorigin.engine.sampling.stream import Batch
-from oncorigin.models.networks.layers import Network
+from oncorigin.models.devices import Device
+from oncorigin.models.networks.base import Network
 
 _FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
-Columns = TypeVar("Columns", bound=tuple[np.ndarray, ...])  # a named tuple of arrays of one length
 
 
 def where[Columns: tuple[np.ndarray, ...]](columns: Columns, rows: np.ndarray) -> Columns:
+    """Some rows of a named tuple of arrays."""
     return type(columns)(*(column[rows] for column in columns))
 
 
 def joined[Columns: tuple[np.ndarray, ...]](parts: Iterable[Columns]) -> Columns:
+    """Named tuples of arrays, end to end."""
     listed = list(parts)
     return type(listed[0])(*map(np.concatenate, zip(*listed, strict=True)))
 
@@ -44,7 +47,9 @@ def _forward(network: Network, counts: jax.Array, rate: jax.Array) -> jax.Array:
         return network.log_probabilities(network.project(network.encode(counts.astype(jnp.float32), rate)))
 
 
-def log_probabilities(network: Network, counts: np.ndarray, rate: np.ndarray, device: Any = None) -> np.ndarray:
+def log_probabilities(
+    network: Network, counts: np.ndarray, rate: np.ndarray, device: Device | None = None
+) -> np.ndarray:
     """Uncalibrated, for at least one row. `rate` is 0 where it is not known."""
     network = jax.device_put(network, device)
     blocks = padded_blocks(counts, rate.astype(np.float32), most=block_rows(counts.shape[1]))
@@ -58,23 +63,41 @@ class Scored(NamedTuple):
     sample: np.ndarray
     sizes: np.ndarray  # the SNVs or probes in each draw
     rate: np.ndarray  # as the network was told it; 0 if it was not
-    scores: np.ndarray
+    scores: np.ndarray  # (draws, types): log probabilities, among the types alone
+    extra: np.ndarray  # (draws, extra outputs): their probabilities, among all the outputs
 
 
-def score(network: Network, layout: Features, batch: Batch, told: np.ndarray | float, device: Any) -> Scored:
-    """`told` is the rate that the network is given; 0 hides it."""
-    rate = np.full(len(batch.counts), told, float)
-    scores = log_probabilities(network, batch.counts, rate, device)
-    return Scored(batch.sample, layout.sizes(batch.counts), rate, scores)
+@dataclass
+class Scorer:
+    """Scores draws of one cohort's samples."""
 
+    network: Network
+    layout: Features
+    types: int
+    covariates: np.ndarray  # (samples, columns)
+    device: Device | None = None
 
-def score_draws(network: Network, layout: Features, batches: Iterable[Batch], device: Any) -> tuple[Scored, Scored]:
-    """Every draw scored twice: with its rate hidden, and with it known."""
-    network = jax.device_put(network, device)
-    hidden, known = [], []
-    for batch in batches:
-        hidden.append(untold := score(network, layout, batch, 0, device))
-        known.append(
-            score(network, layout, batch, batch.rate, device) if network.uses_rate else untold._replace(rate=batch.rate)
-        )
-    return joined(hidden), joined(known)
+    def __post_init__(self) -> None:
+        self.network = jax.device_put(self.network, self.device)
+
+    def rows(self, batch: Batch) -> np.ndarray:
+        """What the network reads: the counts, then the covariates."""
+        if not self.covariates.shape[1]:
+            return batch.counts
+        return np.concatenate([batch.counts, self.covariates[batch.sample]], axis=1, dtype=np.float32)
+
+    def score(self, batch: Batch, told: np.ndarray | float) -> Scored:
+        """`told` is the rate that the network is given; 0 hides it."""
+        rate = np.full(len(batch.counts), told, float)
+        scores, extra = np.hsplit(log_probabilities(self.network, self.rows(batch), rate, self.device), [self.types])
+        if extra.size:
+            scores = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
+        return Scored(batch.sample, self.layout.sizes(batch.counts), rate, scores, np.exp(extra))
+
+    def score_twice(self, batches: Iterable[Batch]) -> tuple[Scored, Scored]:
+        """Every draw with its rate hidden, and with it told."""
+        hidden, told = [], []
+        for batch in batches:
+            hidden.append(untold := self.score(batch, 0))
+            told.append(self.score(batch, batch.rate) if self.network.uses_rate else untold._replace(rate=batch.rate))
+        return joined(hidden), joined(told)

@@ -1,47 +1,19 @@
-"""The parts that every network is made of, and what the trainer and the explainer expect of one."""
+"""The layers that our networks are made of."""
 
 import math
-from dataclasses import dataclass, field, replace
+import warnings
 from itertools import pairwise
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from flax import nnx
 
+from oncorigin.models.networks.base import Fixed, Training
+
 ACTIVATIONS = {"relu": jax.nn.relu, "softplus": jax.nn.softplus, "gelu": jax.nn.gelu}
-
-
-class Fixed(nnx.Variable):
-    """An array that is estimated from the training samples, not learned by descent."""
-
-
-def _mix(word: jax.Array) -> jax.Array:
-    word = (word ^ word >> 16) * np.uint32(0x7FEB352D)
-    word = (word ^ word >> 15) * np.uint32(0x846CA68B)
-    return word ^ word >> 16
-
-
-@jax.tree_util.register_dataclass
-@dataclass(frozen=True)
-class Training:
-    """What a network needs to know while it learns. The rates are traced, so new ones compile nothing."""
-
-    salt: jax.Array
-    dropout: jax.Array  # for each stack
-    half_precision: bool = field(default=False, metadata={"static": True})
-
-    def fork(self, branch: Any) -> Training:
-        return replace(self, salt=_mix(self.salt + _mix(jnp.asarray(branch).astype(jnp.uint32) + 1)))
-
-    def uniform(self, shape: tuple[int, ...]) -> jax.Array:
-        """A hash of each place. On a CPU, JAX's own generator would cost more than the layer it drops from."""
-        places = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
-        return (_mix(_mix(places) ^ self.salt) >> 8).astype(jnp.float32) / 2**24
-
-    def drop(self, values: jax.Array, rate: Any) -> jax.Array:
-        return jnp.where(self.uniform(values.shape) >= rate, values / (1 - rate), 0)
+_HIDDEN_COVARIATES = 0.25
 
 
 class Dense(nnx.Module):
@@ -90,17 +62,26 @@ class Stack(nnx.Module):
     def __call__(self, values: jax.Array, training: Training | None, index: int = 0) -> jax.Array:
         return self.finish(self.project(values, training), training, index)
 
-    def squared_weights(self) -> Any:
+    def squared_weights(self) -> jax.Array | float:
         return sum(jnp.sum(layer.kernel[...] ** 2) for layer in self.layers)
+
+
+class EnsembleShape(TypedDict):
+    network: str  # its name in the catalogue
+    types: int  # the number of outputs
+    members: int
+    layers: int
+    units: int
+    covariates: NotRequired[int]  # their columns, at the end of a row
 
 
 class Ensemble(nnx.Module):
     """Several small networks that read the same rows, run as one under `vmap`."""
 
-    def __init__(self, inputs: int, types: int, shape: dict[str, Any], rng: np.random.Generator) -> None:
+    def __init__(self, inputs: int, outputs: int, shape: EnsembleShape, rng: np.random.Generator) -> None:
         self.members = shape["members"]
         self.stack = Stack(inputs, shape["layers"], shape["units"], "gelu", rng, (self.members,))
-        self.output = Dense(self.stack.outputs, types, rng, (self.members,))
+        self.output = Dense(self.stack.outputs, outputs, rng, (self.members,))
 
     def __call__(self, values: jax.Array, training: Training | None) -> jax.Array:
         def member(own: Ensemble, number: jax.Array) -> jax.Array:
@@ -110,47 +91,32 @@ class Ensemble(nnx.Module):
         return jax.vmap(member)(self, jnp.arange(self.members))
 
 
-class Network(nnx.Module):
-    """Counts to logits in three stages. The first two are affine in the counts, which lets integrated
-    gradients apply them once for a whole path; the first has nothing to learn, so it runs once for many steps.
-    """
+class CovariateScale(nnx.Module):
+    """Covariates in standard deviations from their training means, each with a flag that says whether it is known."""
 
-    uses_rate = False
+    def __init__(self, columns: int) -> None:
+        self.mean = Fixed(np.zeros(columns, np.float32))
+        self.spread = Fixed(np.ones(columns, np.float32))
 
-    def encode(self, counts: jax.Array, rate: jax.Array, held_out: jax.Array | None = None) -> Any:
-        """`counts` is (..., features) in float32; `rate` is (...), and 0 where it is not known."""
-        return counts
+    def fit(self, covariates: np.ndarray) -> None:
+        """From the training samples' (samples, columns), NaN where unknown."""
+        with warnings.catch_warnings(action="ignore"):  # of a column that no sample knows
+            mean, spread = np.nanmean(covariates, axis=0), np.nanstd(covariates, axis=0)
+        self.mean.set_value(np.nan_to_num(mean))
+        self.spread.set_value(np.where(spread > 0, spread, 1))
 
-    def vary(self, encoded: Any, labels: jax.Array, training: Training) -> Any:
-        """Augmentation beyond the sampler's, on the rows of one step."""
-        return encoded
+    def encode(self, covariates: jax.Array) -> jax.Array:
+        """(..., 2, columns): the scaled values, and the flags."""
+        known = ~jnp.isnan(covariates)
+        scaled = (jnp.where(known, covariates, self.mean[...]) - self.mean[...]) / self.spread[...]
+        return jnp.stack([scaled, known.astype(jnp.float32)], axis=-2)
 
-    def project(self, encoded: Any, training: Training | None = None) -> Any:
-        return encoded
+    def __call__(self, encoded: jax.Array, training: Training | None) -> jax.Array:
+        """(rows, 2 x columns). Training hides some, so that a blank says nothing about the type."""
+        if training:
+            rows, _, columns = encoded.shape
+            encoded = encoded * (training.fork(200).uniform((rows, 1, columns)) >= _HIDDEN_COVARIATES)
+        return encoded.reshape(len(encoded), -1)
 
-    def head(self, projected: Any, training: Training | None = None) -> jax.Array:
-        """Logits, as (members, rows, types)."""
-        raise NotImplementedError
-
-    def penalty(self, l2: jax.Array) -> Any:
-        return 0.0
-
-    def baseline(self, counts: jax.Array) -> jax.Array:
-        """The rows that attributions are measured from."""
-        return jnp.zeros_like(counts)
-
-    def log_probabilities(self, projected: Any) -> jax.Array:
-        """Before calibration: the log of the members' mean probability."""
-        members = jax.nn.log_softmax(self.head(projected))
-        return jax.nn.logsumexp(members, axis=0) - math.log(len(members))
-
-
-def weights_of(network: nnx.Module) -> dict[str, np.ndarray]:
-    variables = ((path, node) for path, node in nnx.iter_graph(network) if isinstance(node, nnx.Variable))
-    return {"/".join(map(str, path)): np.asarray(node[...]) for path, node in variables}
-
-
-def set_weights(network: nnx.Module, weights: dict[str, np.ndarray]) -> None:
-    for path, node in nnx.iter_graph(network):
-        if isinstance(node, nnx.Variable):
-            node.set_value(np.asarray(weights["/".join(map(str, path))], np.float32))
+    def baseline(self, covariates: jax.Array) -> jax.Array:
+        return jnp.where(jnp.isnan(covariates), covariates, self.mean[...])

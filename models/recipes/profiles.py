@@ -39,7 +39,7 @@ def capped_sums(
     group_of[rows] = groups
     for name in set(cohort.labels[rows]):
         own = rows[cohort.labels[rows] == name]
-        weights[own] = np.minimum(1, np.quantile(cohort.sizes[own], 0.75) / cohort.sizes[own])
+        weights[own] = np.minimum(1, np.quantile(cohort.sizes[own], 0.75) / cohort.sizes[own].clip(1))
     sums = np.zeros((count, cohort.layout.width), np.float32)
     for batch in cohort.draws(Copies(rows), threads=threads):
         for sample, counts in zip(batch.sample, batch.counts, strict=True):

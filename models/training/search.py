@@ -4,9 +4,9 @@ import warnings
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from itertools import product
+from itertools import batched, product, starmap
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
@@ -17,13 +17,15 @@ from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.io.resume import remembered, resumable
 from oncorigin.engine.runtime import log, progress
 from oncorigin.models.devices import choose_devices
+from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.model import Model
 from oncorigin.models.recipes.paper import PaperRecipe, StackSetting
+from oncorigin.models.training.job import TrainingJob
 from oncorigin.models.training.splits import make_split
-from oncorigin.models.training.train import Fit
 
+type Point = list[float | int | str]  # the learning rate, then the fields of `StackSetting` for each stack
 CALLS = 200
-GRID = [
+GRID: list[Point] = [
     [rate, layers, units, "relu", 0.0, 0.0]
     for rate, layers, units in product((0.001, 0.01, 0.1), (2, 3, 4), (32, 64, 128))
 ]
@@ -31,21 +33,25 @@ _RANDOM_CALLS = 10
 _PER_STACK = 5
 
 
-def _at(fit: Fit, point: list[Any]) -> Fit:
-    """A point is the learning rate, then the fields of `StackSetting` for each stack."""
-    stacks = tuple(StackSetting(*point[at : at + _PER_STACK]) for at in range(1, len(point), _PER_STACK))
-    assert isinstance(fit.recipe, PaperRecipe)
-    return replace(fit, recipe=replace(fit.recipe, learning_rate=point[0], stacks=stacks))
+class Trial(TypedDict):
+    point: Point
+    validation_accuracy: float
 
 
-def _trial(fit: Fit, point: list[Any], file: Path) -> dict[str, Any]:
-    def run() -> dict[str, Any]:
-        return {"point": point, "validation_accuracy": replace(_at(fit, point), threads=1).trainer().fit().accuracy}
+def _at(job: TrainingJob, point: Point) -> TrainingJob:
+    stacks = tuple(starmap(StackSetting, batched(point[1:], _PER_STACK, strict=True)))
+    assert isinstance(job.recipe, PaperRecipe)
+    return replace(job, recipe=replace(job.recipe, learning_rate=float(point[0]), stacks=stacks))
+
+
+def _trial(job: TrainingJob, point: Point, file: Path) -> Trial:
+    def run() -> Trial:
+        return {"point": point, "validation_accuracy": replace(_at(job, point), threads=1).trainer().fit().accuracy}
 
     return remembered(file, run)
 
 
-def _propose(stacks: int, trials: list[dict[str, Any]], count: int, seed: int) -> list[list[Any]]:
+def _propose(stacks: int, trials: list[Trial], count: int, seed: int) -> list[Point]:
     """The next points. They depend on the finished trials alone, so a resumed search goes the same way."""
     from skopt import Optimizer
     from skopt.space import Categorical, Integer, Real
@@ -67,26 +73,26 @@ def _propose(stacks: int, trials: list[dict[str, Any]], count: int, seed: int) -
         return [[np.array(value).item() for value in point] for point in optimizer.ask(count)]
 
 
-def search(fit: Fit, folder: Path, pool: Executor, calls: int = CALLS, parallel: int = 1) -> Model:
+def search(job: TrainingJob, folder: Path, pool: Executor, calls: int = CALLS, parallel: int = 1) -> Model:
     """The model of the best trial. Each trial is kept in `folder` as it ends."""
-    assert isinstance(fit.recipe, PaperRecipe)
-    stacks, on_grid = len(fit.recipe.stacks), fit.cohort.kind == "methylation"
-    calls, trials = min(calls, len(GRID)) if on_grid else calls, list[dict[str, Any]]()
+    assert isinstance(job.recipe, PaperRecipe)
+    stacks, on_grid = len(job.recipe.stacks), MODALITIES[job.cohort.kind].paper.searches_grid
+    calls, trials = min(calls, len(GRID)) if on_grid else calls, list[Trial]()
     with progress("Searching", calls) as advance:
         while (done := len(trials)) < calls:
             if on_grid:
                 points = GRID[:calls]
             else:
                 points = remembered(
-                    folder / f"round-{done:05}.json", partial(_propose, stacks, trials, parallel, fit.seed)
+                    folder / f"round-{done:05}.json", partial(_propose, stacks, trials, parallel, job.seed)
                 )
             jobs = [
-                (fit, point, folder / f"trial-{at:05}.json") for at, point in enumerate(points[: calls - done], done)
+                (job, point, folder / f"trial-{at:05}.json") for at, point in enumerate(points[: calls - done], done)
             ]
             trials += run_jobs(pool, "Trials", _trial, jobs)
             advance(len(jobs))
     best = max(trials, key=lambda trial: trial["validation_accuracy"])
-    return run_jobs(pool, "Best model", Fit.model, [(_at(fit, best["point"]), None, {"trials": trials})])[0]
+    return run_jobs(pool, "Best model", TrainingJob.model, [(_at(job, best["point"]), None, {"trials": trials})])[0]
 
 
 def tune(
@@ -114,14 +120,15 @@ def tune(
     destination = Output(output, "tune", force, (cohort,))
     cohort, seed = as_cohort(cohort), check_seed(seed)
     calls, parallel = check_whole("calls", calls, 1, 10_000), check_whole("parallel", parallel, 1, 1000)
+    MODALITIES[cohort.kind].refuse_options(architecture=architecture)
     recipe = PaperRecipe.of(cohort, architecture, rate, copies, epochs)
-    fit = Fit(cohort, make_split(cohort, split, seed, min_samples), recipe, seed, device, threads)
+    job = TrainingJob(cohort, make_split(cohort, split, seed, min_samples), recipe, seed, device, threads)
     if scheduler is None:  # else the device is the workers'
         choose_devices(device, threads)
-    with resumable(output, [fit.key, parallel]) as folder, open_executor(scheduler, threads) as pool:
+    with resumable(output, [job.key, parallel]) as folder, open_executor(scheduler, threads) as pool:
         if finished := len(list(folder.glob("trial-*.json"))):
             log.info("Resuming after %d trials", finished)
-        model = search(fit, folder, pool, calls, parallel)
+        model = search(job, folder, pool, calls, parallel)
         if output is not None:
             model.write(destination)
     return model

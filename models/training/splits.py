@@ -5,10 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oncorigin.engine.arrays import Flags, Integers, Texts
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.errors import InputError, check_whole, name_some
 from oncorigin.engine.io.tables import MISSING
 from oncorigin.engine.runtime import log
+from oncorigin.models.modalities import MODALITIES
+from oncorigin.models.training.labels import allowed_types, finest_labels, types_and_tissues
 
 TRAIN, VALIDATION, TEST = PARTS = ("train", "validation", "test")
 _SPELLINGS = {**{part: part for part in PARTS}, "training": TRAIN, "testing": TEST, **dict.fromkeys(MISSING, "")}
@@ -16,23 +19,31 @@ _SPELLINGS |= dict.fromkeys(("val", "valid", "validate", "dev"), VALIDATION)
 
 
 class Split(NamedTuple):
-    parts: np.ndarray  # of each sample; "" for one that is not used
+    """Each sample's part, and the right answers for it."""
+
+    parts: Texts  # "" for a sample that is not used
     types: list[str]
-    labels: np.ndarray  # each sample's place in `types`, or -1
+    tissues: list[str]  # of each type; "" where the sheet gives none
+    allowed: Flags  # (samples, types): a sample's type, or all the types of its tissue; none if it is not used
     column: str | None = None  # of the sheet, if it gave the parts
+    label_column: str = "cancer_type"
 
-    def rows(self, part: str) -> np.ndarray:
+    @property
+    def labels(self) -> Integers:
+        """Each sample's place in `types`; -1 unless exactly one is allowed."""
+        return np.where(self.allowed.sum(axis=1) == 1, self.allowed.argmax(axis=1), -1)
+
+    def rows(self, part: str) -> Integers:
+        return np.flatnonzero((self.parts == part) & self.allowed.any(axis=1))
+
+    def typed_rows(self, part: str) -> Integers:
+        """Those whose very type is known."""
         return np.flatnonzero((self.parts == part) & (self.labels >= 0))
-
-
-def number_labels(labels: np.ndarray, types: list[str]) -> np.ndarray:
-    index = {name.casefold(): at for at, name in enumerate(types)}
-    return np.array([index.get(label.casefold(), -1) for label in labels], np.int64)
 
 
 def donors_by_type(cohort: Cohort, rows: np.ndarray, seed: int) -> list[list[str]]:
     """The donors of these samples, shuffled within each type. A donor with two types goes with the first."""
-    type_of = dict(zip(cohort.donors[rows][::-1], cohort.labels[rows][::-1], strict=True))
+    type_of = dict(zip(cohort.donors[rows][::-1], finest_labels(cohort)[rows][::-1], strict=True))
     groups: dict[str, list[str]] = {}
     for donor in sorted(type_of):
         groups.setdefault(type_of[donor], []).append(donor)
@@ -69,14 +80,15 @@ def read_parts(cohort: Cohort, column: str) -> np.ndarray:
 
 def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int = 1) -> Split:
     """The sheet's split, or a stratified 60/20/20 one."""
-    counts = Counter(cohort.labels[(cohort.labels != "") & (cohort.sizes > 0)])
+    labels = finest_labels(cohort)
+    counts = Counter(labels[(labels != "") & MODALITIES[cohort.kind].has_data(cohort)])
     if not counts:
         raise InputError(
             "no sample has both data and a cancer type; ingest with --samples and a sheet that gives types"
         )
     if rare := sorted(name for name, count in counts.items() if count < check_whole("min_samples", min_samples)):
         log.warning("Types with fewer than %d samples are left out: %s", min_samples, name_some(rare))
-    usable = np.array([counts[label] >= min_samples for label in cohort.labels])
+    usable = np.array([counts[label] >= min_samples for label in labels])
     if "donor" not in cohort.sheet.column_names:
         log.warning("The sheet has no `donor` column, so each sample is taken as its own donor")
     if column:
@@ -99,13 +111,15 @@ def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int =
 
 def split_of(cohort: Cohort, parts: np.ndarray) -> Split:
     """A sample without data teaches nothing, but is scored if it falls to the test part."""
-    types = sorted(set(cohort.labels[(parts == TRAIN) & (cohort.sizes > 0)]))
-    if untrained := sorted(set(cohort.labels[parts != ""]) - set(types)):
+    has_data = MODALITIES[cohort.kind].has_data(cohort)
+    types, tissues = types_and_tissues(cohort, (parts == TRAIN) & has_data)
+    allowed = allowed_types(cohort, types, tissues)
+    if untrained := sorted(set(finest_labels(cohort)[(parts != "") & ~allowed.any(axis=1)])):
         log.warning("Types without a training sample are left out: %s", name_some(untrained))
-    split = Split(parts, types, np.where((cohort.sizes > 0) | (parts == TEST), number_labels(cohort.labels, types), -1))
+    split = Split(parts, types, tissues, allowed & (has_data | (parts == TEST))[:, None])
     if len(types) < 2:
         raise InputError(f"training needs at least two cancer types, and has {name_some(types) or 'none'}")
-    if not len(split.rows(VALIDATION)):
+    if not len(split.typed_rows(VALIDATION)):
         raise InputError("too few donors: none is left for validation; a type needs at least two")
     return split
 

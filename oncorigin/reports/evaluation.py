@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from oncorigin.models.inference.domain import CALL_AT, UNITS
+from oncorigin.models.inference.limits import CALL_AT
+from oncorigin.models.modalities import MODALITIES
 from oncorigin.reports import figures
 from oncorigin.reports.page import Page, percent
 
@@ -38,7 +39,7 @@ def _overview(
     page: Page, name: str, results: Sequence[Result], kind: str, caption: str, first: Mapping[str, str]
 ) -> None:
     rows = [{**flat(row), "interval": f"{row['accuracy_low']:.2f} to {row['accuracy_high']:.2f}"} for row in results]
-    columns = {key: text for key, text in _OVERVIEW.items() if key != "rate_known" or kind == "mutations"}
+    columns = {key: text for key, text in _OVERVIEW.items() if key != "rate_known" or MODALITIES[kind].rate_can_be_told}
     page.table(name, rows, caption, {**first, **columns})
 
 
@@ -122,7 +123,7 @@ def add_subgroups(page: Page, measured: Result, name: str = "") -> None:
 
 def add_evaluation(page: Page, measured: Result, name: str = "") -> None:
     """`name` starts the names of the TSV files, where one page has several evaluations."""
-    kind, unit = measured["kind"], UNITS[measured["kind"]]
+    kind, unit = measured["kind"], MODALITIES[measured["kind"]].unit
     results = sorted(measured["results"], key=lambda row: row["rate"])
     hidden = [result for result in results if not result["rate_known"]]
     noise = f" False calls, simulated, make up {percent(measured['noise'])} of each draw." * bool(measured["noise"])
@@ -136,7 +137,7 @@ def add_evaluation(page: Page, measured: Result, name: str = "") -> None:
         page, f"{name}results", results, kind, "Intervals resample donors. ECE is the expected calibration error.", {}
     )
     lines = {"top 1": (hidden, "accuracy"), "top 2": (hidden, "top2"), "top 3": (hidden, "top3")}
-    if kind == "mutations":
+    if MODALITIES[kind].rate_can_be_told:
         lines["top 1, rate told"] = [row for row in results if row["rate_known"]], "accuracy"
     curves = {
         title: ([row["rate"] for row in rows], [row[key] for row in rows]) for title, (rows, key) in lines.items()
@@ -175,11 +176,11 @@ def _add_trust(page: Page, measured: Result, judged: Sequence[Result], name: str
     points = {
         rate: ([row["confidence"] for row in rows], [row["accuracy"] for row in rows]) for rate, rows in filled.items()
     }
-    told = ", rate told" * (measured["kind"] == "mutations")
+    told = ", rate told" * MODALITIES[measured["kind"]].rate_can_be_told
     caption = f"Stated against real accuracy at each rate{told}, in bins of at least 10 draws."
     panels = [("top probability", "accuracy", points)]
     page.figure(f"{name}calibration", bins, caption, lambda: figures.unit_squares(panels, diagonal=True))
-    columns = {"from": f"{UNITS[measured['kind']]} from", "to": "to", "donors": "donors"}
+    columns = {"from": f"{MODALITIES[measured['kind']].unit} from", "to": "to", "donors": "donors"}
     columns |= {key: _OVERVIEW[key] for key in ("accuracy", "called", "call_precision")}
     caption = f"All rates pooled, rate not told: ECE {measured['pooled_ece']:.3f}."
     page.table(f"{name}by_size", measured["by_size"], caption, columns)

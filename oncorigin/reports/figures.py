@@ -1,14 +1,14 @@
 """The kinds of figure that reports draw. Each takes plain numbers and returns a Matplotlib figure."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import NullLocator
 
-from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.builds import CHROMOSOMES
 from oncorigin.engine.genome.channels import CHANNELS, CLASSES
 from oncorigin.reports.page import percent
@@ -26,12 +26,14 @@ def short(label: str) -> str:
     return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
 
 
-def _panels(rows: int, columns: int, height: float, width: float = WIDTH, **sharing: Any) -> tuple[Figure, list[Any]]:
+def _panels(
+    rows: int, columns: int, height: float, width: float = WIDTH, sharex: bool = False, sharey: bool = False
+) -> tuple[Figure, list[Axes]]:
     figure = Figure((width, height), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **sharing).ravel())
+    return figure, list(figure.subplots(rows, columns, squeeze=False, sharex=sharex, sharey=sharey).ravel())
 
 
-def _draw_lines(axes: Any, curves: Mapping[str, Curve], marker: str) -> list[Any]:
+def _draw_lines(axes: Axes, curves: Mapping[str, Curve], marker: str) -> list[Line2D]:
     colours = colormaps["tab10" if len(curves) <= 10 else "tab20"]
     return [
         axes.plot(
@@ -46,7 +48,7 @@ def _draw_lines(axes: Any, curves: Mapping[str, Curve], marker: str) -> list[Any
     ]
 
 
-def _legend(figure: Figure, lines: Sequence[Any], names: Sequence[str]) -> None:
+def _legend(figure: Figure, lines: Sequence[Line2D], names: Sequence[str]) -> None:
     if len(names) <= 40:
         figure.legend(lines, list(map(short, names)), loc="outside right upper", ncols=-(-len(names) // 20), fontsize=8)
 
@@ -87,9 +89,9 @@ def heat_maps(
     shape = (count, 1, count * tall + 1.2) if signed else (1, count, max(tall + 1.3, 3))
     figure, each = _panels(*shape, sharex=True, sharey=True)
     reach = max(float(np.nanmax(np.abs(values), initial=1e-9)) for values in panels.values())
-    scale = {"cmap": "RdBu_r", "vmin": -reach, "vmax": reach} if signed else {"cmap": "Blues", "vmin": 0, "vmax": 1}
+    colours, lowest, highest = ("RdBu_r", -reach, reach) if signed else ("Blues", 0, 1)
     for axes, (title, values) in zip(each, panels.items(), strict=True):
-        image = axes.imshow(values, aspect="auto", interpolation="none", **scale)
+        image = axes.imshow(values, aspect="auto", interpolation="none", cmap=colours, vmin=lowest, vmax=highest)
         axes.set_title(title)
         across = len(columns) * (1 if signed else count)
         for axis, names, shown, turn in ((axes.yaxis, rows, len(rows), 0), (axes.xaxis, columns, across, 90)):
@@ -110,7 +112,7 @@ def heat_maps(
     return figure
 
 
-def _name_panel(axes: Any, name: str) -> None:
+def _name_panel(axes: Axes, name: str) -> None:
     axes.set_title(short(name), loc="left", pad=2, y=1)
 
 
@@ -148,12 +150,17 @@ def spectra(rows: Mapping[str, np.ndarray], label: str) -> Figure:
 
 
 def tracks(
-    layout: Layout, rows: Mapping[str, np.ndarray], label: str, points: int = _MOST_TRACK_POINTS, signed: bool = False
+    bins_per_chromosome: Sequence[int],
+    rows: Mapping[str, np.ndarray],
+    label: str,
+    points: int = _MOST_TRACK_POINTS,
+    signed: bool = False,
 ) -> Figure:
     """Values along the genome. Neighbouring bins are summed, down to about `points`. If `signed`, red is above zero."""
     figure, each = _panels(len(rows), 1, 0.8 * len(rows) + 0.45, sharex=True)
-    ends = np.cumsum([0, *layout.bins_per_chromosome])
-    edges = np.r_[0 : layout.bins : -(-layout.bins // points), layout.bins]
+    ends = np.cumsum([0, *bins_per_chromosome])
+    bins = int(ends[-1])
+    edges = np.r_[0 : bins : -(-bins // points), bins]
     for axes, (name, values) in zip(each, rows.items(), strict=True):
         for at in range(1, len(ends) - 1, 2):
             axes.axvspan(ends[at], ends[at + 1], color="#eef1f4", linewidth=0)
@@ -163,9 +170,9 @@ def tracks(
                 edges, np.r_[part, 0], step="post", color=colour, linewidth=0.4, rasterized=len(part) > 500
             )
         _name_panel(axes, name)
-        axes.set_xlim(0, layout.bins)
+        axes.set_xlim(0, bins)
         axes.tick_params(axis="x", length=0)
-    wide = np.flatnonzero(np.diff(ends) > 0.008 * layout.bins)
+    wide = np.flatnonzero(np.diff(ends) > 0.008 * bins)
     each[-1].set_xticks((ends[wide] + ends[wide + 1]) / 2, [CHROMOSOMES[at] for at in wide], size=7)
     each[-1].set_xlabel("chromosome")
     figure.supylabel(label, size=8.5)

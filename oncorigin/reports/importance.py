@@ -1,57 +1,56 @@
 """The sections that show what a model goes by."""
 
+import re
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from oncorigin.engine.features.layout import Layout
+from oncorigin.engine.io.tsv import Record
+from oncorigin.models.explain.columns import Columns
 from oncorigin.models.explain.importance import Explanation, Importance
 from oncorigin.reports import figures
+from oncorigin.reports.blocks import attribution_figure
 from oncorigin.reports.page import Page, percent
 
 _MOST_TYPES = 36
 _HEAT_FEATURES = 60
-_BLOCKS = {"bins": "bins", "spectrum": "channels", "drivers": "genes", "probes": "probes"}
+_TABLE_NAMES = {"spectrum": "channels", "bins": "bins"}
 
 
-def feature_label(layout: Any, feature: int) -> str:
-    """A probe's name comes with its gene, where a manifest gave one."""
-    gene = "" if isinstance(layout, Layout) or not layout.genes else layout.genes[feature]
-    return f"{layout.names[feature]} {gene}".rstrip()
+def _file_name(block: str, place: int) -> str:
+    """A user's name for a block may not be fit for a path."""
+    return block if re.fullmatch(r"[a-z0-9_]{1,60}", block) else f"number-{place + 1}"
 
 
-def _records(types: list[str], names: list[str], values: np.ndarray, **more: Any) -> list[dict[str, Any]]:
+def _records(types: list[str], names: list[str], values: np.ndarray, **more: float) -> list[Record]:
     return [
         {**more, "type": type_, **dict(zip(names, row, strict=True))}
         for type_, row in zip(types, values.tolist(), strict=True)
     ]
 
 
-def _add_heat_maps(page: Page, layout: Any, full: Importance, sparse: Importance) -> None:
+def _add_heat_maps(page: Page, layout: Columns, full: Importance, sparse: Importance) -> None:
     page.heading("Full against sparse")
     place = [sparse.types.index(name) if name in sparse.types else -1 for name in full.types]
     thinned = np.vstack([sparse.scaled, np.full(layout.width, np.nan)])[place]
-    for name, block in layout.spans.items():
-        if block.stop == block.start:
-            continue
+    for number, (name, block) in enumerate(layout.spans.items()):
         chosen = block.start + np.argsort(-np.abs(full.scaled[:, block]).max(axis=0), kind="stable")[:_HEAT_FEATURES]
-        labels = [feature_label(layout, at) for at in chosen]
+        labels = [layout.labels[at] for at in chosen]
         panels = {1.0: full.scaled[:, chosen], sparse.rate: thinned[:, chosen]}
         records = [
             record for rate, values in panels.items() for record in _records(full.types, labels, values, rate=rate)
         ]
         titled = {f"{percent(rate)} kept": values for rate, values in panels.items()}
-        caption = f"The leading {_BLOCKS[name]}, in the order of the full data: means after log-modulus scaling."
+        caption = f"The leading features of {name}, in the order of the full data: means after log-modulus scaling."
         page.figure(
-            f"full_against_sparse_{name}",
+            f"full_against_sparse_{_file_name(name, number)}",
             records,
             caption,
             partial(figures.heat_maps, titled, full.types, labels, "scaled attribution", signed=True),
         )
 
 
-def add_importance(page: Page, layout: Any, full: Importance, sparse: Importance | None) -> None:
+def add_importance(page: Page, layout: Columns, full: Importance, sparse: Importance | None) -> None:
     page.heading("Each type's leading features")
     cut = f" Figures show the first {_MOST_TYPES} types, and the TSV files all." * (len(full.types) > _MOST_TYPES)
     page.text(
@@ -63,36 +62,34 @@ def add_importance(page: Page, layout: Any, full: Importance, sparse: Importance
         {
             "type": full.types[at],
             "block": block,
-            "feature": feature_label(layout, feature),
+            "feature": layout.labels[feature],
             "attribution": float(full.raw[at, feature]),
         }
         for at, block, feature in full.top(layout)
     ]
     shown = full.types[:_MOST_TYPES]
     panels = {name: {row["feature"]: row["attribution"] for row in top if row["type"] == name} for name in shown}
-    caption = "The top bin, two channels and two genes." if isinstance(layout, Layout) else "The top five probes."
+    caption = "The top features of each block."
     page.figure("top_features", top, caption, lambda: figures.bars(panels, "mean attribution"))  # type: ignore[arg-type]
     if sparse:
         _add_heat_maps(page, layout, full, sparse)
-    if not isinstance(layout, Layout):
-        return
-    page.heading("Across the spectrum and the genome" if layout.bins else "Across the spectrum")
-    channels, bins = (full.raw[:, layout.spans[name]] for name in ("spectrum", "bins"))
-    records = _records(full.types, list(layout.names[layout.spans["spectrum"]]), channels)
-    page.figure(
-        "channels",
-        records,
-        "Each channel's mean attribution.",
-        lambda: figures.spectra(dict(zip(shown, channels, strict=False)), "mean attribution"),
-    )
-    if layout.bins:
-        records = _records(full.types, list(layout.names[: layout.bins]), bins)
-        caption = "Each bin's mean attribution: red for the type, blue against."
+    _add_blocks(page, layout, full)
+
+
+def _add_blocks(page: Page, layout: Columns, full: Importance) -> None:
+    page.heading("Block by block")
+    shares = [
+        {"type": name, **{block: float(row[span].sum()) for block, span in layout.spans.items()}}
+        for name, row in zip(full.types, full.raw, strict=True)
+    ]
+    page.table("by_block", shares, "How far each block moves a type's probability, on average.")
+    for at, (block, span) in enumerate(layout.spans.items()):
+        rows = dict(zip(full.types[:_MOST_TYPES], full.raw[:, span], strict=False))
         page.figure(
-            "bins",
-            records,
-            caption,
-            lambda: figures.tracks(layout, dict(zip(shown, bins, strict=False)), "mean attribution", signed=True),
+            _TABLE_NAMES.get(block) or f"block_{_file_name(block, at)}",
+            _records(full.types, layout.names[span], full.raw[:, span]),
+            f"Mean attributions of {block}. Positive values speak for the type.",
+            partial(attribution_figure, layout, block, rows, "mean attribution"),
         )
 
 

@@ -5,22 +5,22 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort
-from oncorigin.engine.cohorts.mutations import MutationCohort
-from oncorigin.engine.features.layout import Layout
-from oncorigin.models.inference.prediction import Predictions, attribute, shown_layout
+from oncorigin.models.devices import Device
+from oncorigin.models.explain.importance import attribute
+from oncorigin.models.inference.prediction import Predictions
 from oncorigin.models.model import Model
 from oncorigin.reports import figures
-from oncorigin.reports.importance import feature_label
+from oncorigin.reports.blocks import COMPARISONS, Comparison
 from oncorigin.reports.page import Page
 
 _EVIDENCE = 8
-_TRACK_POINTS = 150
 
 
 def page_names(samples: list[str]) -> list[str]:
@@ -42,7 +42,7 @@ class _Patient:
     record: Mapping[str, Any]
 
     def verdict(self, size: int, facts: Mapping[str, Any]) -> None:
-        record, page, unit = self.record, self.page, self.model.domain.unit
+        record, page, unit = self.record, self.page, self.model.limits.unit
         if record["reason"]:
             page.verdict("Uncertain: no call", record["reason"][0].upper() + record["reason"][1:] + ".", doubt=True)
         else:
@@ -73,42 +73,26 @@ class _Patient:
         else:
             page.text(f"No validation sample had about {size:,} {unit}, so the model's reliability here is not known.")
 
-    def profile(self, values: np.ndarray) -> None:
-        layout, name = self.model.layout, self.record["type1"]
+    def profile(self, values: np.ndarray, size: int) -> None:
+        columns, name = self.model.columns, self.record["type1"]
         typical = self.model.typical[self.model.types.index(name)]
         self.page.heading(f"The sample against {name}")
-        if not isinstance(layout, Layout):
-            caption = "Each observed probe's beta value, against the type's mean in the training samples."
-            self.page.figure(
-                "",
-                [],
-                caption,
-                lambda: figures.agreement(typical, values, f"mean beta of {name}", "beta of the sample"),
-            )
-            return
-        rows = {"this sample": values * 100 / layout.sizes(values[None]), f"typical {name}": typical / 10}
-        spectrum, bins = (
-            {title: row[layout.spans[block]] for title, row in rows.items()} for block in ("spectrum", "bins")
-        )
-        self.page.figure("", [], "The spectrum of substitutions.", lambda: figures.spectra(spectrum, "% of SNVs"))
-        if layout.bins:
-            self.page.figure(
-                "", [], "Where the SNVs lie.", lambda: figures.tracks(layout, bins, "% of SNVs", _TRACK_POINTS)
-            )
+        for block, (caption, draw) in COMPARISONS.items():
+            if block in columns.spans:
+                own = columns.own_columns[columns.spans[block]]
+                self.page.figure(
+                    "", [], caption, partial(draw, Comparison(columns, name, values[own], typical[own], size))
+                )
 
     def evidence(self, values: np.ndarray, attributions: np.ndarray, probability: float, baseline: float) -> None:
-        layout, name, order = shown_layout(self.model), self.record["type1"], np.argsort(-attributions, kind="stable")
+        layout, name, order = self.model.columns, self.record["type1"], np.argsort(-attributions, kind="stable")
 
         def listed(features: np.ndarray, sign: int) -> dict[str, float]:
             telling = (at for at in features[:_EVIDENCE] if attributions[at] * sign > 0)
-            digits = 2 if values.dtype.kind == "f" else 0
-            return {f"{feature_label(layout, at)} ({values[at]:.{digits}f})": float(attributions[at]) for at in telling}
+            own = values[layout.own_columns].astype(float).round(2)
+            return {f"{layout.labels[at]} ({own[at]:.10g})": float(attributions[at]) for at in telling}
 
-        sums = ", ".join(
-            f"{block} {attributions[columns].sum():+.2f}"
-            for block, columns in layout.spans.items()
-            if columns.stop > columns.start
-        )
+        sums = ", ".join(f"{block} {attributions[columns].sum():+.2f}" for block, columns in layout.spans.items())
         start = "an average sample" if self.model.details["recipe"] == "default" else "all zeros"
         caption = (
             f"Integrated gradients, with the sample's own value in brackets. From {start} ({baseline:.2f}) to this one "
@@ -118,39 +102,25 @@ class _Patient:
         self.page.heading(f"Evidence for and against {name}")
         self.page.figure("", [], caption, lambda: figures.bars(panels, "change in probability", one_scale=True))
 
-    def tally(self, cohort: Cohort, sample: int) -> None:
-        self.page.heading("Input")
-        if not isinstance(cohort, MutationCohort):
-            self.page.text(f"{cohort.sizes[sample]:,} of the model's {cohort.layout.width:,} probes have a value.")
-            return
-        tally = cohort.tally(sample)
-        dropped = (
-            ", ".join(f"{reason.replace('_', ' ')} {count:,}" for reason, count in tally["dropped"].items()) or "none"
-        )
-        bare = f" SNVs without a context: {tally['snvs_without_context']:,}." * (cohort.layout.channels == 96)
-        self.page.text(
-            f"Records: {tally['records']:,}. Used: {tally['used']:,}, giving {cohort.sizes[sample]:,} SNVs. "
-            f"Dropped: {dropped}.{bare}"
-        )
-
 
 def _probability(share: float) -> str:
     return "over 0.999" if share > 0.9995 else "under 0.001" if share < 0.0005 else f"{share:.3f}"
 
 
 def write_patient_pages(
-    folder: Path, model: Model, cohort: Cohort, predictions: Predictions, facts: Mapping[str, Any], device: Any
+    folder: Path, model: Model, cohort: Cohort, predictions: Predictions, facts: Mapping[str, Any], device: Device
 ) -> None:
     """`cohort` is in the model's layout. `facts` is what the user told of the samples."""
     records, names, draws = predictions.records(), page_names(cohort.samples), cohort.augment(1.0, batch_size=8)
-    for samples, _, found in attribute(model, draws, facts["rate"], predictions.probabilities.argmax(axis=1), device):
-        for at, (sample, values) in enumerate(zip(samples.tolist(), draws.take(samples).counts, strict=True)):
-            patient = _Patient(
-                Page(f"Tissue of origin: {cohort.samples[sample]}", folder, backed=False), model, records[sample]
-            )
-            patient.verdict(int(cohort.sizes[sample]), facts)
+    scorer, tops = model.scorer(cohort, device), predictions.probabilities.argmax(axis=1)
+    for batch, _, found in attribute(model, cohort, draws, facts["rate"], tops, device):
+        for at, (sample, values) in enumerate(zip(batch.sample.tolist(), scorer.rows(batch), strict=True)):
+            page = Page(f"Tissue of origin: {cohort.samples[sample]}", folder, backed=False)
+            patient, size = _Patient(page, model, records[sample]), int(cohort.sizes[sample])
+            patient.verdict(size, facts)
             if records[sample]["type1"] is not None:
-                patient.profile(values)
+                patient.profile(values, size)
                 patient.evidence(values, found.values[at], found.probability[at], found.baseline_probability[at])
-            patient.tally(cohort, sample)
-            patient.page.write(names[sample])
+            page.heading("Input")
+            page.text(model.modality.describe_input(cohort, sample))
+            page.write(names[sample])

@@ -1,15 +1,15 @@
 """The sections of a study's report."""
 
 import warnings
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import stats
 
-from oncorigin.engine.cohorts.base import cohort_class
+from oncorigin.models.details import Json as Row
+from oncorigin.models.explain.columns import Columns
 from oncorigin.models.explain.importance import Importance
-from oncorigin.models.inference.domain import UNITS
+from oncorigin.models.modalities import MODALITIES
 from oncorigin.reports import figures
 from oncorigin.reports.evaluation import (
     MEASURES,
@@ -44,7 +44,6 @@ _COMPARED = (
     ("default-rate-told", "early"),
     ("default", "paper"),
 )
-Row = dict[str, Any]
 
 
 def result_rows(done: Sequence[Row]) -> list[Row]:
@@ -150,22 +149,15 @@ def _importance(cell: Row) -> Importance:
     return Importance(kept["rate"], kept["types"], np.array(kept["raw"]), np.array(kept["scaled"]))
 
 
-def add_study(page: Page, done: Sequence[Row], preset: Mapping[str, Any]) -> None:
-    rows, first, kind = result_rows(done), done[0], done[0]["kind"]
+def add_study(page: Page, done: Sequence[Row], featured: str, extent: str) -> None:
+    """`featured` names the experiment that is shown by type, and `extent` says how much of the protocol was run."""
+    rows, first, modality = result_rows(done), done[0], MODALITIES[done[0]["kind"]]
     folds = [row for row in rows if row["experiment"] == "cross-validation"]
-    paper, featured = ("Danyi et al. (2021)", "early") if kind == "mutations" else ("Zheng and Xu (2020)", "paper")
-    search = "a search of each network's settings" if preset["calls"] else "no search"
-    cut = (
-        f", {preset['epochs']} epochs on augmented sets, and only the levels {' and '.join(map(str, preset['levels']))}"
-    )
     page.text(
-        f"The experiments of {paper} on {len(first['types'])} types, beside oncorigin's default model. "
-        "Sparse samples are "
-        f"tissue samples thinned at random, not plasma. This is the {preset['name']} preset, with {search}"
-        + cut * (kind == "mutations" and bool(preset["epochs"]))
-        + (": not the paper's whole protocol." if preset["name"] == "quick" else ".")
+        f"The experiments of {modality.paper.citation} on {len(first['types'])} types, beside oncorigin's default "
+        f"model. Sparse samples are tissue samples thinned at random, not plasma. {extent}"
     )
-    _add_accuracy(page, [row for row in rows if row["experiment"] != "cross-validation"], UNITS[kind])
+    _add_accuracy(page, [row for row in rows if row["experiment"] != "cross-validation"], modality.unit)
     _add_cross_validation(page, folds)
     cells = [cell for cell in done if cell["experiment"] == featured and cell["split"] == first["split"]]
     results = sorted(
@@ -174,11 +166,11 @@ def add_study(page: Page, done: Sequence[Row], preset: Mapping[str, Any]) -> Non
     page.heading(f"By type: the {featured} model on {first['split']}")
     add_type_table(page, "types", results[-1], f"At {percent(results[-1]['rate'])}.")
     add_curves(page, "curves", results[-1], "ROC and precision-recall curves of each type.")
-    add_f1_and_confusion(page, "", first["types"], results, UNITS[kind])
+    add_f1_and_confusion(page, "", first["types"], results, modality.unit)
     *sparse, full = sorted(
         (cell for cell in cells if "importance" in cell), key=lambda cell: cell["importance"]["rate"]
     )
-    layout = cohort_class(kind).layout_class.from_json(full["layout"])
+    layout = Columns(**full["columns"])
     add_importance(page, layout, _importance(full), _importance(sparse[0]) if sparse else None)
     for cell in (cell for cell in done if cell["subgroups"] or "outside" in cell):
         page.heading(f"The {cell['experiment']} model of {cell['split']}, on subgroups and outside")

@@ -14,13 +14,15 @@ from oncorigin.engine.runtime import log
 from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.engine.sampling.plans import MILLION, rate_to_ppm
 from oncorigin.models.devices import choose_devices
-from oncorigin.models.evaluation.evaluator import DRAWS, RATES, Evaluator
+from oncorigin.models.evaluation.evaluator import DRAWS, Evaluator
+from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.model import Model, as_model
-from oncorigin.models.training.splits import held_out_rows, number_labels
+from oncorigin.models.training.labels import number_labels
+from oncorigin.models.training.splits import held_out_rows
 
 
 def check_rates(rates: Sequence[float] | float | None, kind: str) -> list[float]:
-    chosen = np.array(RATES[kind] if rates is None else rates, object, ndmin=1).tolist()
+    chosen = np.array(MODALITIES[kind].evaluation_rates if rates is None else rates, object, ndmin=1).tolist()
     if not chosen:
         raise InputError("give at least one rate")
     return list(dict.fromkeys(rate_to_ppm(rate) / MILLION for rate in chosen))
@@ -80,7 +82,7 @@ def evaluate(
     settings = check_whole("draws", draws, 1, 10_000), check_seed(seed), noise, noise_spectrum
     evaluator = Evaluator(model, cohort, np.arange(0), *settings, choose_devices(device, threads)[0], threads)
     evaluator.rows = unseen_rows(model, cohort, evaluator.matched, split)
-    if reasons := [reason for reason in evaluator.wrong_kind[evaluator.rows] if reason]:
+    if reasons := [reason for reason in evaluator.unlike_training[evaluator.rows] if reason]:
         log.warning(
             "%d of the samples are unlike the training data and get no call; in one, %s", len(reasons), reasons[0]
         )

@@ -14,7 +14,6 @@ from oncorigin.models.explain.importance import Explanation
 from oncorigin.models.model import Model, as_model
 from oncorigin.models.training.splits import held_out_rows
 
-SPARSE = {"mutations": 0.1, "methylation": 0.5}
 _THINNED_OF_A_TYPE = 300  # only their mean is shown
 
 
@@ -43,13 +42,14 @@ def explain(
     """
     destination = Output(output, "explain", force, (model, cohort))
     cohort = as_cohort(cohort)
-    model, rate = as_model(model, cohort), SPARSE[cohort.kind] if rate is None else rate
+    model = as_model(model, cohort)
+    rate = model.modality.sparse_rate if rate is None else rate
     rate_to_ppm(rate)
     chosen = -1 if target is None else model.types.index(check_choice("the type to explain", target, model.types))
     matched, processor = model.matched(cohort, threads), choose_devices(device, threads)[0]
     rows = held_out_rows(cohort, split) if split else np.arange(len(cohort))
-    if not len(rows := rows[matched.sizes[rows] > 0]):
-        raise InputError(f"no sample has any {model.domain.unit} to explain")
+    if not len(rows := rows[model.modality.has_data(matched)[rows]]):
+        raise InputError(f"no sample has any {model.modality.unit} to explain")
     if reasons := [reason for reason in model.unlike_training(cohort, matched, threads)[rows] if reason]:
         log.warning("%d of the samples are unlike the training data; in one, %s", len(reasons), reasons[0])
     full = Explanation.of(model, matched, rows, 1.0, chosen, seed, processor, threads)

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 from oncorigin.engine.cohorts.base import Cohort
-from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.builds import known_build
 from oncorigin.engine.io.output import Output, PathLike
@@ -34,21 +33,6 @@ def _holds_predictions(path: Path) -> bool:
         return file.read(12) == b"sample\tcall\t"
 
 
-def _counted_for(model: Model, cohort: Cohort, threads: int | None) -> Cohort:
-    """Calls read from files take the model's bins and genes, whatever those are."""
-    if not isinstance(cohort, MutationCohort) or model.kind != cohort.kind or not cohort.layout.genome:
-        return model.matched(cohort, threads)
-    ours, theirs = model.layout.genome, cohort.layout.genome
-    if ours and ours.name != theirs.name:
-        raise InputError(
-            f"the calls are on {theirs.name}, and the model on {ours.name}; lift them with --chain "
-            f"(`oncorigin fetch {theirs.name}-to-{ours.name}` downloads the file)"
-            if "custom" not in (ours.name, theirs.name)
-            else f"the calls are on the build {theirs.name}, and the model on the build {ours.name}"
-        )
-    return cohort.recount(model.layout, threads)
-
-
 def predict(
     model: Model | PathLike,
     inputs: Any = None,
@@ -74,15 +58,14 @@ def predict(
         Output(report, "predict", force, reads),
     )
     loaded = as_model(model)
-    if rate is not None and rate_to_ppm(rate) and loaded.kind != "mutations":
-        raise InputError("--rate applies to mutations; a methylation sample shows its own coverage")
+    if rate is not None and rate_to_ppm(rate) and not loaded.modality.rate_can_be_told:
+        raise InputError(f"--rate does nothing for {loaded.kind}: a sample shows its own coverage")
     weights, processor = type_weights(loaded, sex, prior), choose_devices(device, threads)[0]
     cohort = stored = _stored_cohort(inputs)
     if cohort is None:
         from oncorigin.engine.ingest.ingest import ingest
 
-        probes = {"probes": loaded.layout.names} if loaded.kind == "methylation" else {}
-        cohort = ingest(inputs, **{**probes, **reading}, threads=threads)
+        cohort = ingest(inputs, **{**loaded.modality.reading_options(loaded.layout), **reading}, threads=threads)
     elif given := [f"--{name.replace('_', '-')}" for name in reading if name != "build"]:
         raise InputError(f"{', '.join(given)}: only for files; a stored cohort is already read")
     build = cohort.layout.describe().get("build")
@@ -90,7 +73,11 @@ def predict(
         raise InputError(f"the cohort is on {build}, but --build says {reading['build']}")
     if build != loaded.layout.describe().get("build"):
         loaded = as_model(model, cohort)
-    matched = loaded.matched(cohort, threads) if stored is not None else _counted_for(loaded, cohort, threads)
+    loaded.check_kind(cohort)
+    if stored is None:
+        matched = loaded.modality.counted_for(loaded.layout, cohort, threads)
+    else:
+        matched = loaded.matched(cohort, threads)
     predictions = Predictions.of(loaded, cohort, matched, rate, weights, processor, threads)
     if report is not None:
         from oncorigin.reports.patient import write_patient_pages

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,15 @@ from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.io.resume import resumable
 from oncorigin.engine.io.tsv import write_records
 from oncorigin.engine.runtime import log
+from oncorigin.models.details import Json
 from oncorigin.models.devices import choose_devices
 from oncorigin.models.evaluation.evaluator import subgroups
+from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.training.splits import TEST, Split, make_split
 from oncorigin.reports.page import Page
 from oncorigin.reports.study import add_study, result_rows
 from oncorigin.workflows.evaluate import check_rates
-from oncorigin.workflows.experiments import PRESETS, Protocol
+from oncorigin.workflows.protocols import PRESETS, PROTOCOLS, Protocol
 
 _SPLITS = 3
 
@@ -46,6 +47,14 @@ def _duration(seconds: float) -> str:
     return f"{max(seconds / size, 2):,.0f} {unit}"
 
 
+def _extent(protocol: Protocol) -> str:
+    """How much of the paper's protocol was run."""
+    preset = protocol.preset
+    search = "a search of each network's settings" if preset.calls else "no search"
+    end = ": not the paper's whole protocol." if preset.name == "quick" else "."
+    return f"This is the {preset.name} preset, with {search}{protocol.shortcuts}{end}"
+
+
 def study(
     cohort: Cohort | PathLike,
     output: PathLike,
@@ -62,7 +71,7 @@ def study(
     scheduler: str | None = None,
     threads: int | None = None,
     force: bool = False,
-) -> list[dict[str, Any]]:
+) -> list[Json]:
     """Write the report and return the rows of `results.tsv`. A stopped study resumes.
 
     The other arguments are the options of `oncorigin study`.
@@ -78,7 +87,8 @@ def study(
         raise InputError(f"the outside cohort has none of the {cohort.unit} that the study's has")
     if scheduler is None:  # else the device is the workers'
         choose_devices(device, threads)
-    protocol = Protocol(
+    modality = MODALITIES[cohort.kind]
+    protocol = PROTOCOLS[modality.paper](
         cohort, _splits(cohort, splits, seed, min_samples), chosen, levels, seed, device, subgroup, other
     )
     if chosen.calls:
@@ -91,9 +101,7 @@ def study(
         done = protocol.run(pool, work)
         with destination.writing() as folder:
             write_records(folder / "results.tsv", rows := result_rows(done))
-            page = Page(
-                "Study of sparse mutations" if cohort.kind == "mutations" else "Study of DNA methylation", folder
-            )
-            add_study(page, done, asdict(chosen))
+            page = Page(f"Study of {modality.title}", folder)
+            add_study(page, done, protocol.featured, _extent(protocol))
             page.write()
     return rows

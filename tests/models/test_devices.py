@@ -7,9 +7,9 @@ import pytest
 import oncorigin
 from oncorigin.models.recipes.default import DefaultRecipe
 from oncorigin.models.recipes.paper import PaperRecipe
+from oncorigin.models.training.job import TrainingJob
 from oncorigin.models.training.splits import make_split
-from oncorigin.models.training.train import Fit
-from oncorigin.models.training.trainer import run_steps
+from oncorigin.models.training.steps import run_steps
 from tests.support import start, succeed
 
 
@@ -44,9 +44,10 @@ def test_two_hosts_train_the_same_model(cohort_path, tmp_path):
 @pytest.mark.parametrize("paper", [False, True])
 def test_the_training_step_lowers_for_accelerators(cohort, platform, paper):
     recipe = PaperRecipe.of(cohort, "consecutive") if paper else DefaultRecipe()
-    trainer = Fit(cohort, make_split(cohort, None, 0), recipe, half_precision=True).trainer()
-    graph, *arguments, half = trainer.arguments(trainer.start, next(trainer.batches([(0, 1)])), (0, 1))
-    step = jax.jit(lambda *arrays: jax.tree.leaves(run_steps(graph, *arrays, half)))
+    trainer = TrainingJob(cohort, make_split(cohort, None, 0), recipe, half_precision=True).trainer()
+    chunk = trainer.feed.chunk(next(trainer.feed.batches([(0, 1)])))
+    arguments = trainer.start, trainer.constants, chunk, np.array([0, 1], np.int32)
+    step = jax.jit(lambda *arrays: jax.tree.leaves(run_steps(trainer.program, *arrays)))
     exported = jax.export.export(step, platforms=[platform])(*arguments)
     assert exported.platforms == (platform,)
     assert "bf16" in exported.mlir_module()
@@ -54,5 +55,5 @@ def test_the_training_step_lowers_for_accelerators(cohort, platform, paper):
 
 def test_a_run_compiles_its_step_once(cohort):
     run_steps.clear_cache()
-    Fit(cohort, make_split(cohort, None, 0), DefaultRecipe(steps=150)).trainer().fit()
+    TrainingJob(cohort, make_split(cohort, None, 0), DefaultRecipe(steps=150)).trainer().fit()
     assert run_steps._cache_size() == 1

@@ -6,8 +6,8 @@ from scipy.special import softmax
 import oncorigin
 from oncorigin.models.explain.attribution import integrated_gradients
 from oncorigin.models.explain.importance import log_modulus
-from oncorigin.models.networks.layers import weights_of
-from oncorigin.models.networks.networks import build_network
+from oncorigin.models.networks.catalogue import build_network
+from oncorigin.models.networks.weights import weights_of
 from oncorigin.reports import figures
 
 COUNTS = np.random.default_rng(0).poisson(1.5, (5, 12)).astype(np.uint16)
@@ -75,5 +75,7 @@ def test_log_modulus_scales_each_sign_apart():
 
 
 def test_a_track_that_only_speaks_for_a_type_is_red(cohort):
-    figure = figures.tracks(cohort.layout, {"type": np.ones(cohort.layout.bins)}, "attribution", signed=True)
+    figure = figures.tracks(
+        cohort.layout.bins_per_chromosome, {"type": np.ones(cohort.layout.bins)}, "attribution", signed=True
+    )
     assert to_hex(figure.axes[0].collections[0].get_facecolor()[0]) == figures.RED

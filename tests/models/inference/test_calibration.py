@@ -13,7 +13,7 @@ def overconfident(seed, rows=8000):
     sizes, logits = rng.choice([10, 1000], rows), rng.normal(0, 1.5, (rows, 6))
     truth = (logits + rng.gumbel(size=logits.shape)).argmax(axis=1)
     scores = log_softmax(logits * np.where(sizes == 10, 3, 1)[:, None], axis=1)
-    return Scored(np.arange(rows), sizes, np.zeros(rows), scores), truth
+    return Scored(np.arange(rows), sizes, np.zeros(rows), scores, np.zeros((rows, 0))), truth
 
 
 def test_probabilities_and_sets_hold_on_new_draws():

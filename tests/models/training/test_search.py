@@ -3,8 +3,8 @@ from dataclasses import asdict
 import pytest
 
 import oncorigin
-from oncorigin.models import search
 from oncorigin.models.recipes.paper import StackSetting
+from oncorigin.models.training import search
 
 SMALL = {"rate": 0.25, "copies": 2, "epochs": 1, "calls": 3, "parallel": 2}
 

@@ -7,8 +7,8 @@ import pytest
 
 import oncorigin
 from oncorigin import InputError
-from oncorigin.models.networks.layers import weights_of
-from oncorigin.models.networks.networks import ARCHITECTURES
+from oncorigin.models.modalities import Mutations
+from oncorigin.models.networks.weights import weights_of
 from oncorigin.models.training.splits import make_split
 from tests.support import random_calls, random_cohort, start, succeed, wait_until, with_sheet, write
 
@@ -29,7 +29,7 @@ def test_one_model_serves_sparse_and_full_samples(model, cohort):
     assert accuracy(model, cohort, 1) > 0.95
 
 
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
+@pytest.mark.parametrize("architecture", Mutations.paper.architectures)
 def test_each_of_the_papers_architectures_learns(cohort, architecture):
     model = oncorigin.train(cohort, recipe="paper", architecture=architecture, rate=0.25, copies=20, epochs=8)
     assert accuracy(model, cohort, 0.25) > 0.7
@@ -125,7 +125,7 @@ def test_copies_of_training_samples_are_not_held_out():
 
 def test_force_never_replaces_the_input(cohort, tmp_path):
     cohort.save(tmp_path / "cohort")
-    with pytest.raises(InputError, match="already holds a cohort"):
+    with pytest.raises(InputError, match="which train reads"):
         oncorigin.train(tmp_path / "cohort", tmp_path / "cohort", force=True)
-    with pytest.raises(InputError, match="not an earlier table"):
+    with pytest.raises(InputError, match="which predict reads"):
         oncorigin.predict("exome", calls := write(tmp_path / "a.vcf", "#CHROM"), calls, force=True)

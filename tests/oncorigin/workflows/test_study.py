@@ -4,15 +4,15 @@ import re
 import pytest
 
 import oncorigin
-from oncorigin.workflows import experiments
+from oncorigin.workflows import experiments, protocols
 from oncorigin.workflows.simulate import simulate_methylation, simulate_mutations
 from tests.support import with_sheet
 
 
 @pytest.fixture(autouse=True)
 def short_fits(monkeypatch):
-    monkeypatch.setitem(experiments.PRESETS, "quick", experiments.Preset("quick", (2, 3), 1, 0))
-    monkeypatch.setattr(experiments, "DefaultRecipe", lambda recipe=experiments.DefaultRecipe: recipe(steps=20))
+    monkeypatch.setitem(protocols.PRESETS, "quick", protocols.Preset("quick", (2, 3), 1, 0))
+    monkeypatch.setattr(protocols, "DefaultRecipe", lambda recipe=protocols.DefaultRecipe: recipe(steps=20))
 
 
 def assert_self_contained(folder):
@@ -26,15 +26,15 @@ def assert_self_contained(folder):
 
 def test_a_stopped_study_resumes_and_has_every_experiment(tmp_path, monkeypatch):
     simulated = simulate_mutations(tmp_path / "input", per_type=10)
-    cohort, run, ran = oncorigin.ingest(simulated.inputs, **simulated.options), experiments.Cell._run, []
+    cohort, run, ran = oncorigin.ingest(simulated.inputs, **simulated.options), experiments.Experiment._run, []
 
     def counted(cell, folder):
-        ran.append((cell.experiment, cell.split, cell.fit.recipe))
+        ran.append((cell.name, cell.split, cell.job.recipe))
         if len(ran) == 5:
             raise KeyboardInterrupt
         return run(cell, folder)
 
-    monkeypatch.setattr(experiments.Cell, "_run", counted)
+    monkeypatch.setattr(experiments.Experiment, "_run", counted)
     with pytest.raises(KeyboardInterrupt):
         oncorigin.study(cohort, tmp_path / "out", rates=[0.1, 1], min_samples=10, threads=1)
     oncorigin.study(cohort, tmp_path / "out", rates=[0.1, 1], min_samples=10)

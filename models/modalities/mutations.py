@@ -1,0 +1,137 @@
+"""Somatic variants, or their spectra alone."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oncorigin.engine.arrays import Floats, Integers, Texts
+from oncorigin.engine.cohorts.mutations import MutationCohort
+from oncorigin.engine.errors import InputError
+from oncorigin.engine.features.layout import Layout
+from oncorigin.models.explain.columns import Columns
+from oncorigin.models.inference.assay_guess import EXOME, GENOME, PANEL, guess_assays
+from oncorigin.models.inference.limits import Limits
+from oncorigin.models.modalities.base import DrawRange, Modality, Paper, spread_rates
+
+if TYPE_CHECKING:
+    from oncorigin.models.recipes.default import DefaultRecipe
+    from oncorigin.models.training.setup import TrainingSetup
+    from oncorigin.models.training.splits import Split
+
+_FEWEST_SNVS = 5
+_MOST_SOMATIC = 3_000_000  # a germline genome has over 3.5 million SNVs
+_MOST_WITHOUT_CONTEXT = 0.2
+_GENOME_BURDEN = 1000
+
+
+class Mutations(Modality[MutationCohort, Layout]):
+    kind = "mutations"
+    title = "sparse mutations"
+    unit = "SNVs"
+    paper = Paper(
+        "Danyi et al. (2021)",
+        architectures=("early", "baseline", "multi-branch", "consecutive"),
+        epochs=50,
+        batch_size=32,
+        learning_rate=3e-4,
+        decay=1.0,
+        layers=1,
+        units=128,
+        l2=1e-2,
+        searches_grid=False,
+    )
+    evaluation_rates = (0.02, 0.05, 0.1, 0.25, 0.7, 1.0)
+    sparse_rate = 0.1
+    rate_can_be_told = True
+
+    def draw_range(self, cohort: MutationCohort, rows: Integers, noise: float) -> DrawRange:
+        typical_size = max(np.median(cohort.sizes[rows]), 1)
+        lowest = float(np.clip(8 / typical_size, 0.008, 0.02))  # empty draws teach nothing
+        noises = [0.0] * 40 + np.linspace(0, noise, 9)[1:].tolist()
+        return DrawRange(spread_rates(lowest, 1.2, 8), noises, max(lowest, 0.01))
+
+    def default_setup(
+        self, recipe: DefaultRecipe, cohort: MutationCohort, split: Split, seed: int, threads: int | None
+    ) -> TrainingSetup:
+        from oncorigin.models.recipes.mutations import mutation_setup
+
+        return mutation_setup(recipe, cohort, split, seed, threads)
+
+    def typical_rows(
+        self, cohort: MutationCohort, rows: Integers, labels: Integers, types: int, threads: int | None
+    ) -> Floats:
+        """Counts for each 1,000 SNVs."""
+        from oncorigin.models.recipes.profiles import capped_sums
+
+        sums = capped_sums(cohort, rows, labels, types, threads)
+        return 1000 * sums / np.maximum(sums[:, cohort.layout.spans["spectrum"]].sum(axis=1, keepdims=True), 1)
+
+    def fit_limits(
+        self,
+        cohort: MutationCohort,
+        matched: MutationCohort,
+        rows: Integers,
+        validated: Integers,
+        rate: float,
+        typical: Floats,
+        threads: int | None,
+    ) -> Limits:
+        sizes, guessed = cohort.sizes[rows], guess_assays(cohort, threads)[rows]
+        enough = 0.1 * max(np.sum(guessed != ""), 1)
+        assays = [name for name in (GENOME, EXOME, PANEL) if np.sum(guessed == name) > enough]
+        if not cohort.layout.genome and np.median(sizes) >= _GENOME_BURDEN:
+            assays = [GENOME]
+        fewest = max(int(validated.min()) // 2, _FEWEST_SNVS)
+        most = int(min(1.5 * rate * np.quantile(sizes, 0.999), _MOST_SOMATIC))
+        return Limits(self.unit, fewest, most, assays, _MOST_WITHOUT_CONTEXT if matched.layout.channels == 96 else 1.0)
+
+    def unlike_training(
+        self,
+        limits: Limits,
+        cohort: MutationCohort,
+        matched: MutationCohort,
+        typical: Floats,
+        threads: int | None,
+        rows: Integers | None = None,
+    ) -> Texts:
+        reasons = np.full(len(cohort), "", object)
+        for at, assay in enumerate(guess_assays(cohort, threads) if limits.assays else ()):
+            if assay and assay not in limits.assays:
+                reasons[at] = f"the SNVs lie as in {assay} data, and the model is for {' or '.join(limits.assays)} data"
+        lacks_contexts = cohort.without_context > limits.without_context * cohort.sizes
+        for at in np.flatnonzero(lacks_contexts & (reasons == "")).tolist():
+            missing = cohort.without_context[at] / cohort.sizes[at]
+            reasons[at] = f"contexts are missing for {missing:.0%} of the SNVs; give --reference"
+        return reasons
+
+    def counted_for(self, layout: Layout, cohort: MutationCohort, threads: int | None) -> MutationCohort:
+        """Calls take the model's bins and genes, whatever those are."""
+        ours, theirs = layout.genome, cohort.layout.genome
+        if not theirs:
+            return cohort.matching(layout, threads)
+        if ours and ours.name != theirs.name:
+            if "custom" in (ours.name, theirs.name):
+                raise InputError(f"the calls are on the build {theirs.name}, and the model on the build {ours.name}")
+            raise InputError(
+                f"the calls are on {theirs.name}, and the model on {ours.name}; lift them with --chain "
+                f"(`oncorigin fetch {theirs.name}-to-{ours.name}` downloads the file)"
+            )
+        return cohort.recount(layout, threads)
+
+    def columns(self, layout: Layout) -> Columns:
+        """A single position that the model has added to the user's genes counts for its gene."""
+        shown = layout.without_hotspots()
+        place = {name: at for at, name in enumerate(shown.names)} if shown.width < layout.width else {}
+        genes = [place[name.rpartition(" ")[0]] for name in layout.names[shown.width :]]
+        return Columns.of(shown, homes=[*range(shown.width), *genes], bins_per_chromosome=layout.bins_per_chromosome)
+
+    def describe_input(self, cohort: MutationCohort, sample: int) -> str:
+        tally = cohort.tally(sample)
+        dropped = ", ".join(f"{reason.replace('_', ' ')} {count:,}" for reason, count in tally["dropped"].items())
+        text = (
+            f"Records: {tally['records']:,}. Used: {tally['used']:,}, giving {cohort.sizes[sample]:,} SNVs. "
+            f"Dropped: {dropped or 'none'}."
+        )
+        if cohort.layout.channels == 96:
+            text += f" SNVs without a context: {tally['snvs_without_context']:,}."
+        return text

@@ -1,0 +1,165 @@
+"""One training job: from a cohort, a split and a recipe to a calibrated model."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import optax
+import pyarrow as pa
+
+from oncorigin.engine.arrays import Floats, to_table
+from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.errors import InputError
+from oncorigin.engine.storage import folders
+from oncorigin.models.covariates import read_covariates
+from oncorigin.models.details import Json, ModelDetails
+from oncorigin.models.devices import choose_devices, local_device
+from oncorigin.models.evaluation import metrics
+from oncorigin.models.inference.calibration import Calibration
+from oncorigin.models.inference.limits import Limits
+from oncorigin.models.inference.scoring import Scored, Scorer, joined
+from oncorigin.models.modalities import MODALITIES
+from oncorigin.models.model import Model
+from oncorigin.models.networks.weights import set_weights, weights_of
+from oncorigin.models.training.checkpoints import Checkpoints
+from oncorigin.models.training.setup import GivenOptimizer, Recipe, TrainingSetup
+from oncorigin.models.training.splits import TRAIN, VALIDATION, Split
+from oncorigin.models.training.trainer import Callback, Outcome, Trainer
+
+_CALIBRATION_ROWS = 30_000
+_CALIBRATION_VALUES = 100_000_000
+_MOST_CALIBRATION_COPIES = 10
+
+
+@dataclass(frozen=True)
+class TrainingJob:
+    """With one of our recipes and optimisers, it can be sent to another process."""
+
+    cohort: Cohort
+    split: Split
+    recipe: Recipe
+    seed: int = 0
+    device: str = "auto"
+    threads: int | None = None
+    half_precision: bool = False
+    optimizer: optax.GradientTransformation | None = None  # in place of the recipe's
+    callbacks: Sequence[Callback] = ()
+    patience: int | None = None
+
+    @property
+    def key(self) -> list[object]:
+        """All that the result depends on, but for a user's own code."""
+        recipe = self.recipe.name, self.recipe.settings()
+        return [self.cohort.fingerprint, self.split, recipe, self.seed, self.half_precision, self.patience]
+
+    def trainer(self, checkpoints: Checkpoints | None = None) -> Trainer:
+        devices = choose_devices(self.device, self.threads)
+        setup = self.recipe.setup(self.cohort, self.split, self.seed, self.threads)
+        if self.optimizer is not None:
+            setup.optimizer = GivenOptimizer(self.optimizer)
+        return Trainer(
+            setup,
+            self.split.allowed,
+            devices,
+            self.seed,
+            self.threads,
+            self.half_precision,
+            checkpoints or Checkpoints(),
+            self.callbacks,
+            self.patience,
+        )
+
+    def model(self, checkpoints: Checkpoints | None = None, notes: Json | None = None) -> Model:
+        """Train and calibrate. `notes` are stored among the model's settings."""
+        trainer = self.trainer(checkpoints)
+        return self.calibrated_model(trainer.setup, trainer.fit(), notes)
+
+    def calibrated_model(self, setup: TrainingSetup, outcome: Outcome, notes: Json | None = None) -> Model:
+        """The model of a network that is already trained, by `Trainer` or in any other way."""
+        cohort, split, modality = setup.cohort, self.split, MODALITIES[self.cohort.kind]
+        weights = _storable_weights(setup, outcome)
+        columns, covariates = read_covariates(cohort, setup.covariates)
+        device = local_device(choose_devices(self.device, self.threads))
+        hidden, told = self._validation_scores(
+            setup, Scorer(outcome.network, cohort.layout, len(split.types), covariates, device)
+        )
+        typed = split.typed_rows(TRAIN)
+        typical = modality.typical_rows(cohort, typed, split.labels[typed], len(split.types), self.threads)
+        calibration = Calibration.fit(hidden, told, split.labels, cohort.donors, self.seed)
+        limits = modality.fit_limits(
+            self.cohort, cohort, split.rows(TRAIN), hidden.sizes, max(setup.calibration_rates), typical, self.threads
+        )
+        details = ModelDetails(
+            kind=cohort.kind,
+            layout=cohort.layout.to_json(),
+            types=split.types,
+            tissues=split.tissues,
+            extra_outputs=list(setup.extra_outputs),
+            covariates=list(setup.covariates),
+            covariate_columns=columns,
+            label_column=split.label_column,
+            trained_on=np.bincount(split.labels[typed], minlength=len(split.types)).tolist(),
+            shape=setup.shape,
+            recipe=self.recipe.name,
+            settings={**self.recipe.settings(), "steps": setup.steps, "best_step": outcome.step, **(notes or {})},
+            seed=self.seed,
+            split=split.column,
+            validation_accuracy=outcome.accuracy,
+            calibration=asdict(calibration),
+            limits=asdict(limits),
+            reliability=self._reliability(cohort, hidden, calibration, limits, typical),
+        )
+        samples = {
+            "sample": cohort.samples,
+            "donor": cohort.donors,
+            "part": split.parts,
+            "signature": cohort.signatures,
+        }
+        tables = {
+            "weights": folders.pack_arrays(weights),
+            "samples": pa.table(samples).filter(split.parts != ""),
+            "typical": to_table(mean=typical.astype(np.float16)),
+            **setup.tables,
+        }
+        if outcome.history:
+            steps = np.arange(1, len(outcome.history["loss"]) + 1, dtype=np.int32)
+            tables["history"] = to_table(step=steps, **outcome.history)
+        return Model(details, tables, constructor=setup.constructor)
+
+    def _validation_scores(self, setup: TrainingSetup, scorer: Scorer) -> tuple[Scored, Scored]:
+        """Of draws at each rate that the model is calibrated for: with the rate hidden, and with it told."""
+        cohort, rows = setup.cohort, self.split.typed_rows(VALIDATION)
+        room = min(_CALIBRATION_ROWS, _CALIBRATION_VALUES // cohort.layout.width)
+        copies = int(np.clip(room // (len(rows) * len(setup.calibration_rates)), 1, _MOST_CALIBRATION_COPIES))
+        parts = []
+        for rate in setup.calibration_rates:
+            distinct = copies if rate < 1 else 1  # whole samples are scored once, and weigh as much as the rest
+            draws = cohort.augment(rate, distinct, seed=self.seed, samples=rows, batch_size=None, threads=self.threads)
+            parts += [scorer.score_twice(draws)] * (copies // distinct)
+        hidden, told = map(joined, zip(*parts, strict=True))
+        return hidden, told
+
+    def _reliability(
+        self, matched: Cohort, hidden: Scored, calibration: Calibration, limits: Limits, typical: Floats
+    ) -> list[metrics.SizeRow]:
+        probabilities = calibration.probabilities(hidden)
+        right = probabilities.argmax(axis=1) == self.split.labels[hidden.sample]
+        unlike = MODALITIES[matched.kind].unlike_training(
+            limits, self.cohort, matched, typical, self.threads, np.unique(hidden.sample)
+        )
+        called = limits.refusals(probabilities, hidden.sizes, unlike[hidden.sample]) == ""
+        return metrics.by_size(hidden.sizes, right, called, matched.donors[hidden.sample])
+
+
+def _storable_weights(setup: TrainingSetup, outcome: Outcome) -> dict[str, np.ndarray]:
+    """Any rounding is also done to the network, so that it is calibrated as it will be used."""
+    weights = weights_of(outcome.network)
+    if any(np.isnan(array).any() for array in weights.values()):
+        raise InputError("training diverged: the weights are not finite; try a lower learning rate")
+    if setup.half_size_weights:
+        weights = {
+            name: array.astype(np.float16) if array.ndim > 1 and array.dtype == np.float32 else array
+            for name, array in weights.items()
+        }
+        set_weights(outcome.network, weights)
+    return weights
