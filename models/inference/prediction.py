@@ -21,7 +21,7 @@ class Predictions:
 
     samples: list[str]
     types: list[str]
-    probabilities: np.ndarray  # (samples, types); NaN for a sample with nothing to go by
+    probabilities: np.ndarray  # (samples, types); NaN for a sample that is refused as unfit
     sets: np.ndarray  # (samples, types): membership of the 90% conformal set
     sizes: np.ndarray
     unit: str
@@ -44,11 +44,12 @@ class Predictions:
         plain = model.calibration.probabilities(scored)
         shares = (plain + np.finfo(float).tiny) * weights
         shares /= shares.sum(axis=1, keepdims=True)
-        sets = model.sets(shares, scored.sizes, scored.rate) & (weights > 0) & (scored.sizes > 0)[:, None]
         reasons = model.limits.refusals(shares, matched.sizes, model.unlike_training(cohort, matched, threads))
-        ruled_out = (plain @ (weights == 0) >= CALL_AT) & np.isin(reasons, ["", UNSURE])
+        is_fit = np.isin(reasons, ["", UNSURE])  # a sample that is merely uncertain keeps its probabilities
+        sets = model.sets(shares, scored.sizes, scored.rate) & (weights > 0) & is_fit[:, None]
+        ruled_out = (plain @ (weights == 0) >= CALL_AT) & is_fit
         reasons[ruled_out] = "the data points to a type that the sex or prior rules out"
-        shares[scored.sizes == 0] = np.nan
+        shares[~is_fit] = np.nan
         return cls(cohort.samples, model.types, shares, sets, matched.sizes, cohort.unit, reasons.tolist())
 
     @property

@@ -41,6 +41,7 @@ def test_input_unlike_the_training_data_gets_no_call(name, calls, reason):
     (record,) = oncorigin.predict(name, calls(), build="GRCh37").records()
     assert record["call"] == "uncertain"
     assert reason in record["reason"]
+    assert (record["type1"], record["p1"], record["set90"]) == (None, None, "")
 
 
 def test_an_empty_sample_gets_no_probabilities(tmp_path):
