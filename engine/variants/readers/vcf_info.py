@@ -152,7 +152,7 @@ def _copy(source: np.ndarray, start: int, stop: int, target: np.ndarray, size: i
 @kernel
 def _cut_info(lines: np.ndarray, rest: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[int, int]:
     at = size = row = 0
-    while at < len(lines):
+    while at < len(lines) and row < len(starts):
         end, start = find_byte(lines, _LINE_END, at, len(lines)), at
         for _ in range(7):
             at = min(find_byte(lines, _TAB, at, end) + 1, end)
@@ -165,12 +165,12 @@ def _cut_info(lines: np.ndarray, rest: np.ndarray, starts: np.ndarray, stops: np
     return size, row
 
 
-def cut_info(text: bytes) -> tuple[bytes, Spans]:
-    """Tab-separated records with their INFO cells emptied, and those cells.
+def cut_info(text: bytes) -> tuple[bytes, Spans] | None:
+    """Tab-separated records with their INFO cells emptied, and those cells; None if the lines are short after all.
 
     Annotations can be nine tenths of a file, and memchr passes over them far faster than a CSV parser.
     """
     lines, rest = np.frombuffer(text, np.uint8), np.empty(len(text), np.uint8)
-    starts, stops = np.empty(len(text), np.int32), np.empty(len(text), np.int32)  # pages that stay unused cost nothing
+    starts, stops = np.empty((2, len(text) // 32 + 1), np.int32)
     size, rows = _cut_info(lines, rest, starts, stops)
-    return rest[:size].tobytes(), Spans(starts[:rows], stops[:rows], lines).frozen()
+    return (rest[:size].tobytes(), Spans(starts[:rows], stops[:rows], lines).frozen()) if rows < len(starts) else None

@@ -41,9 +41,8 @@ class VcfReader:
         text = b"".join(blocks)
         dialect = Dialect(self.separator, self.width, tuple(self.kinds.items()), self.width, quoted=False)
         columns, info = None, None
-        if self.separator == "\t" and text.count(b"\n", 0, 20 * _LONG_LINE) < 20:
-            rest, info = cut_info(text)
-            columns = dialect.parse(rest)
+        if self.separator == "\t" and text.count(b"\n", 0, 20 * _LONG_LINE) < 20 and (cut := cut_info(text)):
+            columns, info = dialect.parse(cut[0]), cut[1]
         if not columns or not info or len(info.starts) != len(columns[POS]):  # a stray carriage return splits a line
             columns, info = dialect.parse(text), None
         lines = [block.count(b"\n") for block in blocks[:-1]]
