@@ -72,7 +72,7 @@ def run(setting: Setting) -> Iterator[Row]:
     simulate_arrays(path, samples, probes)
     work = (
         f"cohort = oncorigin.ingest({str(path)!r}, {str(stored)!r}, force=True); rows = cohort.indices()\n"
-        "from oncorigin.engine.methylation.selection import compare_tissues; compare_tissues(cohort, rows, "
+        "from oncorigin.engine.methylation.selection import compare_tissues; compare_tissues(cohort.betas, rows, "
         f"rows % {_TISSUES})"
     )
     elapsed, _, peak = watched(work, mapped_is_free=True)

@@ -1,24 +1,35 @@
-"""From blocks of values to a methylation cohort, through a scratch file, so that memory stays small."""
+"""From blocks of values to one matrix of betas, through a scratch file, so that memory stays small."""
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
+from oncorigin.engine.arrays import Floats, Integers
 from oncorigin.engine.cohorts.methylation import MethylationCohort, ProbeLayout
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.io.naming import Found, name_samples
 from oncorigin.engine.io.output import PathLike
 from oncorigin.engine.io.sheet import Sheet
-from oncorigin.engine.methylation.manifest import probe_name
-from oncorigin.engine.methylation.source import Block, ValueOptions
+from oncorigin.engine.methylation.manifest import MOST_PROBES, probe_name
+from oncorigin.engine.methylation.source import Block, Blocks, ValueOptions
 
-MOST_PROBES = 5_000_000
 _SLACK = 0.1  # normalisation leaves some betas a little outside 0 to 1
+_LARGEST_M_VALUE = 60  # a beta within 1e-18 of 0 or 1; signal intensities are far larger
 _IN_MEMORY = 256 << 20
+
+
+class Betas(NamedTuple):
+    """Samples and probes are sorted by name."""
+
+    samples: list[str]
+    probes: tuple[str, ...]
+    genes: tuple[str, ...]  # of each probe, if a manifest gave them
+    values: Floats  # float32, a row a sample, NaN where missing
 
 
 class _Piece(NamedTuple):
@@ -28,20 +39,30 @@ class _Piece(NamedTuple):
 
 
 def _to_betas(name: str, block: Block, scale: str, kept: np.ndarray) -> np.ndarray:
+    """Only the probes `kept` are checked, and converted."""
     values = block.values if kept.all() else np.where(kept, block.values, np.float32(np.nan))
-    if scale != "beta" and not block.are_betas:
-        with np.errstate(over="ignore"):
-            values = values / 100 if scale == "percent" else 1 / (1 + np.exp2(-values))
+    scale = "beta" if block.are_betas else scale
+
+    def refuse(bad: np.ndarray, cause: str) -> InputError:
+        sample, probe = np.argwhere(bad)[0]
+        value = block.values[sample, probe]
+        return InputError(f"{name}: {block.probes[probe]} of sample {block.samples[sample]!r} is {value:g}, {cause}")
+
+    if scale == "m":
+        if (large := np.isfinite(values) & (abs(values) > _LARGEST_M_VALUE)).any():
+            raise refuse(large, "which is too large for an M-value")
+        values = 1 / (1 + np.exp2(-values))
+    elif scale == "percent":
+        values = values / 100
     low, high = (reduce.reduce(values, axis=None, initial=0.5) for reduce in (np.fmin, np.fmax))
     if low < -_SLACK or high > 1 + _SLACK:
-        sample, probe = np.argwhere((values < -_SLACK) | (values > 1 + _SLACK))[0]
-        advice = "they look like M-values: convert them with --values m" if low < -_SLACK else (
-            "if they are percentages, convert them with --values percent; if M-values, with --values m"
-        )  # fmt: skip
-        raise InputError(
-            f"{name}: {block.probes[probe]} of sample {block.samples[sample]!r} is {block.values[sample, probe]:g}, "
-            f"and betas lie between 0 and 1" + f"; {advice}" * (scale == "beta")
-        )
+        if scale == "percent":
+            cause = "and percentages lie between 0 and 100"
+        elif low < -_SLACK:
+            cause = "and betas lie between 0 and 1; they look like M-values: convert them with --values m"
+        else:
+            cause = "and betas lie between 0 and 1; convert percentages with --values percent, M-values with --values m"
+        raise refuse((values < -_SLACK) | (values > 1 + _SLACK), cause)
     return values.clip(0, 1) if low < 0 or high > 1 else values
 
 
@@ -60,42 +81,46 @@ class _Pieces:
         self.probes = {name: at for at, name in enumerate(options.probes or ())}
         self.found: list[Found] = []
         self.pieces: list[_Piece] = []
-        self._known: tuple[Sequence[str], np.ndarray] = ((), np.arange(0))
+        self._last_names: Sequence[str] = ()  # a cohort's per-sample files repeat one list
+        self._last_numbers = self._last_hashes = np.arange(0)
 
-    def _number_probes(self, names: Sequence[str]) -> np.ndarray:
-        if names != self._known[0]:  # a cohort's per-sample files repeat one list
+    def _number_probes(self, names: Sequence[str]) -> tuple[Integers, Integers]:
+        """Each probe's number, or -1 if it is not kept; and a hash of each kept name as the file spells it."""
+        if names != self._last_names:
+            known = self.probes
             if self.options.probes is None:
-                numbers = [
-                    self.probes.setdefault(name, len(self.probes)) if name else -1 for name in map(probe_name, names)
-                ]
+                numbers = [known.setdefault(name, len(known)) if name else -1 for name in map(probe_name, names)]
             else:
-                numbers = [self.probes.get(name, -1) for name in map(probe_name, names)]
-            self._known = names, np.array(numbers, np.int32)
+                numbers = [known.get(name, -1) for name in map(probe_name, names)]
+            self._last_names, self._last_numbers = names, np.array(numbers, np.int32)
+            self._last_hashes = np.fromiter(map(hash, names), np.int64, len(names))[self._last_numbers >= 0]
         if len(self.probes) > MOST_PROBES:
             raise InputError(f"more than {MOST_PROBES:,} probes, the limit")
-        return self._known[1]
+        return self._last_numbers, self._last_hashes
+
+    def _piece(self, source: str, block: Block, rows: Integers, probes: Integers) -> _Piece:
+        values = _to_betas(source, block, self.options.scale, probes >= 0)
+        if (probes < 0).any():
+            values, probes = values[:, probes >= 0], probes[probes >= 0]
+        self.held += values.nbytes
+        if self.held <= _IN_MEMORY:
+            return _Piece(rows, probes, values)
+        start = self.scratch.tell()
+        self.scratch.write(np.ascontiguousarray(values).data)
+        return _Piece(rows, probes, start)
 
     def add(self, source: str, path: Path | None, blocks: Iterable[Block]) -> None:
-        samples, pieces, highest = dict[str, int](), [], -np.inf
+        """Take in one file, or nothing of it."""
+        samples, pieces, first_sample, highest = dict[str, int](), [], [], -np.inf
         for block in blocks:
-            if len(set(block.samples)) < len(block.samples):
-                twice = next(name for name in block.samples if block.samples.count(name) > 1)
-                raise InputError(f"{source}: has sample {twice!r} twice")
-            probes = self._number_probes(block.probes)
-            rows = np.array(
-                [samples.setdefault(name, len(self.found) + len(samples)) for name in block.samples], np.int64
-            )
+            if twice := [name for name, count in Counter(block.samples).items() if count > 1]:
+                raise InputError(f"{source}: has sample {twice[0]!r} twice")
+            probes, hashes = self._number_probes(block.probes)
+            rows = [samples.setdefault(name, len(self.found) + len(samples)) for name in block.samples]
             if self.options.scale != "beta":
-                highest = max(
-                    highest, np.inf if block.are_betas else np.fmax.reduce(abs(block.values), None, initial=0)
-                )
-            values = _to_betas(source, block, self.options.scale, probes >= 0)
-            if (probes < 0).any():
-                values, probes = values[:, probes >= 0], probes[probes >= 0]
-            self.held += values.nbytes
-            pieces.append(_Piece(rows, probes, values if self.held <= _IN_MEMORY else self.scratch.tell()))
-            if self.held > _IN_MEMORY:
-                self.scratch.write(np.ascontiguousarray(values).data)
+                highest = np.inf if block.are_betas else np.fmax.reduce(abs(block.values), None, initial=highest)
+            pieces.append(self._piece(source, block, np.array(rows, np.int64), probes))
+            first_sample += [hashes] * (len(self.found) in rows)
         if not samples:
             raise InputError(f"{source}: has no samples")
         if 0 < highest <= 1:
@@ -105,8 +130,9 @@ class _Pieces:
             seen[piece.samples - len(self.found)] += len(piece.probes)
         if seen.min() < seen.max():
             raise InputError(f"{source}: has sample {list(samples)[int(seen.argmax())]!r} twice")
-        own = np.concatenate([piece.probes for piece in pieces if len(self.found) in piece.samples])
-        if len(own) > 1.5 * np.count_nonzero(np.bincount(own)):  # replicates are a few percent of an array
+        # EPIC v2's replicates differ in their suffix; where that was cut off, they are a few percent of an array.
+        spellings = np.sort(np.concatenate(first_sample))
+        if 3 * np.count_nonzero(spellings[1:] == spellings[:-1]) > len(spellings):
             raise InputError(f"{source}: its probes repeat, as in a long table; give it a column for each sample")
         self.found += [Found(source, path, name) for name in samples]
         self.pieces += pieces
@@ -140,19 +166,19 @@ class _Pieces:
         return np.frombuffer(self.scratch.read(4 * len(piece.probes)), np.float32)
 
 
-def assemble(
-    recognised: Iterable[Any],
+def read_betas(
+    sources: Iterable[tuple[str, Path | None, Blocks]],
     sheet: Sheet,
     options: ValueOptions,
     skip: Callable[[str, InputError], None],
-    notes: dict[str, Any],
     output: PathLike | None,
-) -> MethylationCohort:
+) -> Betas:
+    """Read each source (its name, path and blocks) into one matrix. `skip` is told of each source that fails."""
     # Beside the output there is room for the cohort; the system's scratch folder may be small, or in memory.
     folder = next(above for above in Path(output).resolve().parents if above.exists()) if output else None
     with tempfile.TemporaryFile(dir=folder) as scratch, tempfile.TemporaryFile(dir=folder) as matrix:
         pieces = _Pieces(options, scratch)
-        for _, source, path, blocks in recognised:
+        for source, path, blocks in sources:
             try:
                 pieces.add(source, path, blocks(options))
             except InputError as error:
@@ -177,15 +203,15 @@ def assemble(
             betas = np.memmap(matrix, np.float32, "r+", shape=shape)
         row_of = {name: at for at, name in enumerate(sorted(names))}
         pieces.fill(betas, np.array([row_of[name] for name in names]), column_of)
-    genes = (
-        tuple(options.manifest.genes.get(name, "") for name in probes)
-        if options.manifest and options.manifest.genes
-        else ()
-    )
-    notes.update(sheet.compare(names))
-    return MethylationCohort.from_betas(
-        sheet.table_for(sorted(names), {}), betas, ProbeLayout(tuple(probes), genes), notes
-    )
+    genes = options.manifest.genes if options.manifest else {}
+    return Betas(sorted(names), tuple(probes), tuple(genes.get(name, "") for name in probes if genes), betas)
+
+
+def assemble(recognised: Any, sheet: Sheet, options: ValueOptions, skip: Any, notes: Any, output: Any) -> Any:
+    read = read_betas((one[1:] for one in recognised), sheet, options, skip, output)
+    notes.update(sheet.compare(read.samples))
+    layout = ProbeLayout(read.probes, read.genes)
+    return MethylationCohort.from_betas(sheet.table_for(read.samples, {}), read.values, layout, notes)
 
 
 def _reserve(file: IO[bytes], size: int) -> None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import fdtrc
 
-from oncorigin.engine.cohorts.methylation import MethylationCohort
+from oncorigin.engine.arrays import Floats, Integers
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.jit import kernel
 from oncorigin.engine.runtime import thread_count
@@ -66,11 +66,14 @@ def _compare(sums: np.ndarray) -> tuple[np.ndarray, ...]:
     return f, fdtrc(groups - 1, n - groups, f), difference, mean, standing.astype(np.float32)
 
 
-def compare_tissues(
-    cohort: MethylationCohort, rows: np.ndarray, tissues: np.ndarray, threads: int | None = None
-) -> Comparison:
-    """Compare the tissues, numbered from 0, of the samples `rows`. Missing values are skipped."""
-    order, betas = np.argsort(tissues, kind="stable"), cohort.betas
+def compare_tissues(betas: Floats, rows: Integers, tissues: Integers, threads: int | None = None) -> Comparison:
+    """Compare the `tissues`, numbered from 0, of the `rows` of `betas` (samples, probes). NaN is skipped.
+
+    >>> betas = np.array([[0.1, 0.5], [0.2, 0.4], [0.8, 0.4], [0.9, 0.5]], np.float32)
+    >>> compare_tissues(betas, np.arange(4), np.array([0, 0, 1, 1])).best_markers(1).tolist()
+    [0]
+    """
+    order, betas = np.argsort(tissues, kind="stable"), getattr(betas, "betas", betas)
 
     def work(first: int) -> tuple[np.ndarray, ...]:
         sums = np.zeros((tissues.max() + 1, 3, min(_COLUMNS_A_PASS, betas.shape[1] - first)))

@@ -12,8 +12,9 @@ import pyarrow as pa
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.io.files import InputFile
 from oncorigin.engine.io.headers import MISSING, Accepts, find_columns
+from oncorigin.engine.io.matrices import SAMPLE_NAMES
 from oncorigin.engine.io.sheet.dialects import array_names, with_patient_columns, with_sample_names
-from oncorigin.engine.io.sheet.samples import DONOR_NAMES, LABEL_NAMES, MOST_SAMPLES, SAMPLE_NAMES, Sheet
+from oncorigin.engine.io.sheet.samples import DONOR_NAMES, LABEL_NAMES, MOST_SAMPLES, Sheet
 from oncorigin.engine.io.sheet.values import is_unknown, spell_age, spell_sex
 from oncorigin.engine.io.tables import Rows, join_rows, locate, row_blocks
 from oncorigin.engine.runtime import log

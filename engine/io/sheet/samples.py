@@ -1,6 +1,5 @@
 """A sample sheet once it is read: each sample's labels, donor, assay, sex, age, files and splits."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,16 +9,12 @@ from pathlib import Path
 import pyarrow as pa
 
 from oncorigin.engine.errors import InputError, name_some
-from oncorigin.engine.io.headers import MISSING, find_columns
+from oncorigin.engine.io.headers import MISSING
 from oncorigin.engine.runtime import log
 
-SAMPLE_NAMES = ("sample", "sample_id", "sample_name", "tumor_sample_barcode", "icgc_sample_id", "samples")
 DONOR_NAMES = ("donor", "donor_id", "icgc_donor_id", "patient", "patient_id", "case_id")
 LABEL_NAMES = ("cancer_type", "tumour_type", "tumor_type", "project_code")
 MOST_SAMPLES = 1_000_000
-_INDEX = re.compile(
-    r"|unnamed[:. ]*\d+(\.\d+)?|index|level_0|row\.?names?|x(\.\d)?|v1|(x?\.\.\.|column_?)1|#|no\.?", re.IGNORECASE
-)
 
 
 @dataclass
@@ -81,18 +76,6 @@ class Sheet:
         if absent:
             log.warning("In the sheet but not in the data, so left out: %s", name_some(absent))
         return {"missing_from_sheet": unlisted, "missing_from_data": absent}
-
-
-def sample_column(header: Sequence[str], others: Sequence[int]) -> int | None:
-    """Which of a matrix's columns `others`, that hold no values, names its samples."""
-    ordered = sorted(others, key=lambda at: is_index(header[at]))  # an unnamed column may be only row numbers
-    named = find_columns([header[at] for at in ordered], {"sample": (*SAMPLE_NAMES, "__index_level_0__")})
-    return ordered[named.get("sample", 0)] if ordered else None
-
-
-def is_index(name: str) -> bool:
-    """Whether a heading is one that R or pandas gives to a column of row names that had none."""
-    return bool(_INDEX.fullmatch(name))
 
 
 def _one_spelling(cells: list[str]) -> list[str]:

@@ -20,7 +20,7 @@ from oncorigin.engine.genome.builds import Genome
 from oncorigin.engine.io.columnar import is_arrow
 from oncorigin.engine.io.files import InputFile
 from oncorigin.engine.io.headers import Header, find_columns, find_header, header_above, plain
-from oncorigin.engine.io.sheet.samples import SAMPLE_NAMES, is_index, sample_column
+from oncorigin.engine.io.matrices import SAMPLE_NAMES, is_index, sample_column
 from oncorigin.engine.io.sheet.values import is_unknown
 from oncorigin.engine.io.tables import Limits, Rows, join_rows, locate, row_blocks
 from oncorigin.engine.runtime import log

@@ -10,7 +10,7 @@ from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.builds import CHROMOSOMES, Genome, Region, chromosome_code
 from oncorigin.engine.genome.exons import cancer_genes, gene_spans
 from oncorigin.engine.io.headers import find_columns
-from oncorigin.engine.io.sheet.samples import SAMPLE_NAMES
+from oncorigin.engine.io.matrices import SAMPLE_NAMES
 from oncorigin.engine.io.sheet.values import is_unknown
 from oncorigin.engine.io.tables import Rows
 

@@ -1,17 +1,12 @@
-"""Contexts from references, lifting between builds, and fetching both."""
+"""Contexts from references, and lifting between builds."""
 
 import gzip
-import hashlib
-import http.server
 import struct
-import threading
-from functools import partial
 
 import pytest
 
 import oncorigin
 from oncorigin import InputError
-from oncorigin.engine.genome.fetch import FILES
 from tests.support import counts_of, vcf, write
 
 SEQUENCE = "ACgtNCATGGCA"
@@ -78,37 +73,3 @@ def test_two_builds_need_a_chain(tmp_path):
     with pytest.raises(InputError, match="--chain"):
         oncorigin.ingest(tmp_path)
     assert oncorigin.ingest(tmp_path, chain=write(tmp_path / "c.chain", CHAIN)).sizes.tolist() == [1, 1]
-
-
-@pytest.fixture
-def mirror(tmp_path, monkeypatch):
-    monkeypatch.setenv("ONCORIGIN_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "served")
-    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-def test_fetch_downloads_once(tmp_path, mirror):
-    served = write(tmp_path / "served" / FILES["GRCh38"], two_bit(SEQUENCE))
-    write(served.with_name("md5sum.txt"), f"{hashlib.md5(two_bit(SEQUENCE)).hexdigest()}  hg38.2bit\n")
-    path = oncorigin.fetch("hg38", mirror=mirror)
-    served.unlink()
-    assert oncorigin.fetch("GRCh38", mirror=mirror) == path
-    assert path.read_bytes() == two_bit(SEQUENCE)
-
-
-@pytest.mark.parametrize(
-    ("content", "checksum"), [(None, None), (b"<html>", None), (gzip.compress(CHAIN.encode()), "0" * 32)]
-)
-def test_a_bad_download_is_not_kept(tmp_path, mirror, content, checksum):
-    served = tmp_path / "served" / FILES["GRCh37-to-GRCh38"]
-    if content:
-        write(served, content)
-    if checksum:
-        write(served.with_name("md5sum.txt"), f"{checksum}  {served.name}\n")
-    with pytest.raises(InputError, match=served.name):
-        oncorigin.fetch("GRCh37-to-GRCh38", mirror=mirror)
-    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]

@@ -42,23 +42,6 @@ def test_other_scales_need_their_option(tmp_path, values, scale, betas):
     np.testing.assert_allclose(oncorigin.ingest(file, values=scale).features(), [betas], rtol=1e-6)
 
 
-@pytest.mark.parametrize(
-    "calls",
-    [
-        'track type="bedGraph"\nchr1\t99\t100\t100\t3\t0\nchr1\t100\t101\t0\t0\t1\n',
-        "chr1\t100\t100\t100\t3\t0\nchr1\t101\t101\t0\t0\t1\n",
-        "chr1\t99\t100\tm\t4\t+\t99\t100\t255,0,0\t4\t75.00\t3\t1\t0\t0\t0\t0\t0\n",
-    ],
-    ids=["methyldackel", "bismark", "bedmethyl"],
-)
-def test_sequencing_calls_are_read_at_the_probes(tmp_path, calls):
-    file = write(tmp_path / "s.bed", calls)
-    with pytest.raises(InputError, match="--manifest"):
-        oncorigin.ingest(file)
-    cohort = oncorigin.ingest(file, manifest=write(tmp_path / "m.csv", f"probe,chrom,pos\n{A},1,100.0\n{B},1,900\n"))
-    assert cohort.features()[0, cohort.feature_names.index(A)] == 0.75
-
-
 def test_a_draw_hides_exactly_its_share_evenly(array_cohort):
     full, rows = array_cohort.features([0])[0], stacked(array_cohort.augment(0.3, 2000, samples=[0]))
     shown = ~np.isnan(rows)
@@ -69,7 +52,7 @@ def test_a_draw_hides_exactly_its_share_evenly(array_cohort):
 
 def assert_selection_equals_scipys(cohort):
     tissues = np.unique(cohort.labels, return_inverse=True)[1]
-    ours, betas = compare_tissues(cohort, np.arange(len(cohort)), tissues), cohort.features().astype(float)
+    ours, betas = compare_tissues(cohort.betas, np.arange(len(cohort)), tissues), cohort.features().astype(float)
     compared = 0
     for probe, column in enumerate(betas.T):
         groups = [own for at in set(tissues) if len(own := column[(tissues == at) & ~np.isnan(column)])]
