@@ -61,7 +61,7 @@ def run(setting: Setting) -> Iterator[Row]:
     cohort = oncorigin.ingest(path, stored, samples=sheet)
     assert isinstance(cohort, MethylationCohort)
     tissues = cohort.labels.astype(int)
-    select = partial(compare_tissues, cohort, np.arange(samples), tissues)
+    select = partial(compare_tissues, cohort.betas, np.arange(samples), tissues)
     groups = [cohort.betas[tissues == at] for at in range(_TISSUES)]
     select()
     ours, theirs = race(setting.repeats, (probes, select), (probes, partial(stats.f_oneway, *groups)))

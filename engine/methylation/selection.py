@@ -73,7 +73,7 @@ def compare_tissues(betas: Floats, rows: Integers, tissues: Integers, threads: i
     >>> compare_tissues(betas, np.arange(4), np.array([0, 0, 1, 1])).best_markers(1).tolist()
     [0]
     """
-    order, betas = np.argsort(tissues, kind="stable"), getattr(betas, "betas", betas)
+    order = np.argsort(tissues, kind="stable")
 
     def work(first: int) -> tuple[np.ndarray, ...]:
         sums = np.zeros((tissues.max() + 1, 3, min(_COLUMNS_A_PASS, betas.shape[1] - first)))

@@ -71,7 +71,7 @@ class Methylation(Modality[MethylationCohort, ProbeLayout]):
     ) -> tuple[MethylationCohort, Floats]:
         from oncorigin.engine.methylation.selection import compare_tissues
 
-        statistics = compare_tissues(cohort, rows, labels, threads)
+        statistics = compare_tissues(cohort.betas, rows, labels, threads)
         kept = statistics.significant()
         return cohort.with_probes(kept), statistics.mean[kept].astype(np.float32)
 

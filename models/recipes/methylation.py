@@ -18,7 +18,7 @@ def methylation_setup(
     recipe: DefaultRecipe, cohort: MethylationCohort, split: Split, seed: int, threads: int | None
 ) -> TrainingSetup:
     rows = split.typed_rows(TRAIN)
-    statistics = compare_tissues(cohort, rows, split.labels[rows], threads)
+    statistics = compare_tissues(cohort.betas, rows, split.labels[rows], threads)
     kept = statistics.best_markers(_MOST_PROBES)
     cohort, few = cohort.with_probes(kept), len(kept) <= FEW_FEATURES
     columns, covariates = read_covariates(cohort, recipe.covariates)

@@ -8,7 +8,7 @@ import numpy as np
 from oncorigin.engine.arrays import Flags, Integers, Texts
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.errors import InputError, check_whole, name_some
-from oncorigin.engine.io.tables import MISSING
+from oncorigin.engine.io.headers import MISSING
 from oncorigin.engine.runtime import log
 from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.training.labels import allowed_types, finest_labels, types_and_tissues
