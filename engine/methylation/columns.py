@@ -54,6 +54,8 @@ def value_columns(source: str, header: Sequence[str], first_cells: Mapping[int, 
     tests = _p_value_columns(header, places, numbers)
     places = [at for at in places if at not in tests]
     columns = _named_betas(header, places) or _intensities(source, header, places, numbers)
+    if columns and columns[0].unmethylated is not None:
+        _refuse_thousands(source, [cell for column in columns for cell in first_cells[column.value]])
     columns = columns or [ValueColumn(header[at], at) for at in places]
     owners = {name: at for at, name in tests.items() if name}
     names = {column.name for column in columns}
@@ -147,3 +149,10 @@ def _intensities(
             f"{source}: holds signal intensities, and columns of no sample among them: {name_some(strays)}"
         )
     return [ValueColumn(name, at, unmethylated=partner[name]) for at, name in methylated.items()]
+
+
+def _refuse_thousands(source: str, signals: Sequence[str]) -> None:
+    """If no signal reaches 1000 without a separator, `7,872` may well be 7872."""
+    grouped = [cell for cell in signals if re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell)]
+    if grouped and not any(re.match(r"\d{4}", cell) for cell in signals):
+        raise InputError(f"{source}: the signal {grouped[0]!r} is ambiguous; save it without thousands separators")

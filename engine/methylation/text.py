@@ -17,6 +17,7 @@ from oncorigin.engine.io.headers import (
     split_rows,
     with_row_names,
 )
+from oncorigin.engine.io.matrices import is_number
 from oncorigin.engine.methylation.blocks import Matrix, has_probes, with_samples_in_rows
 from oncorigin.engine.methylation.columns import BETA, value_columns
 from oncorigin.engine.methylation.manifest import probe_name
@@ -74,7 +75,9 @@ def _headers_above(file: InputFile, first: Header) -> list[list[str]]:
     # Above one column of values, R writes a single quoted name.
     lone_names = width == 2 and b'"' in file.head[: first.start]
     named = (row for row in rows if any(row[1:]) or (lone_names and len(row) == 1))
-    return [row for row in named if abs(len(row) - width) <= 1 and not _is_other_probe(row)]
+    fitting = [row for row in named if abs(len(row) - width) <= 1 and not _is_other_probe(row)]
+    # Samples may be numbered, but under a line of names a line of numbers is one of values.
+    return [row for row in fitting if len(row) < 2 or not all(map(is_number, row[1:]))] or fitting
 
 
 def _open_probes_in_rows(file: InputFile, first: Header) -> Blocks:

@@ -13,7 +13,7 @@ _SEXES = {
     **dict.fromkeys(("male", "m", "man", "men", "xy"), "male"),
     **dict.fromkeys(("other", "o", "intersex", "nonbinary", "indeterminate", "ambiguous", "transsexual"), ""),
 }
-_NUMBER = r"\d+(?:[.,]\d{1,2}|\.\d+)?"  # 1,234 is not read as a decimal
+_NUMBER = r"\d+(?:[.,]\d+)?(?:e[-+]\d\d?)?"
 _AGE = re.compile(
     rf"(?P<bound>[<>]=?|[≤≥~])? ?(?P<low>{_NUMBER})(?: ?(?:-|\N{{EN DASH}}|to) ?(?P<high>{_NUMBER}))?"
     r" ?\+? ?(?P<unit>[a-z/.]*)(?: old| or older)?"

@@ -8,19 +8,19 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, dropwhile
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from oncorigin.engine.arrays import Floats
+from oncorigin.engine.arrays import Floats, Integers
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.genome.builds import Genome
 from oncorigin.engine.io.columnar import is_arrow
 from oncorigin.engine.io.files import InputFile
 from oncorigin.engine.io.headers import Header, find_columns, find_header, header_above, plain
-from oncorigin.engine.io.matrices import SAMPLE_NAMES, is_index, sample_column
+from oncorigin.engine.io.matrices import SAMPLE_NAMES, is_index, is_summary, sample_column
 from oncorigin.engine.io.sheet.values import is_unknown
 from oncorigin.engine.io.tables import Limits, Rows, join_rows, locate, row_blocks
 from oncorigin.engine.runtime import log
@@ -39,7 +39,8 @@ _NOT_VALUES = {
 _WORDS = {"deepdeletion": -2, "homdel": -2, "loss": -1, "hetloss": -1, "shallowdeletion": -1, "gain": 1}
 _WORDS |= {"unchanged": 0, "neutral": 0, "diploid": 0, "amp": 2, "amplification": 2}
 _VALUE = re.compile(r"|[-+\N{MINUS SIGN}]?\d+([.,]\d+)?(e-?\d+)?|nan?|loss|gain|unchanged", re.IGNORECASE)
-_TCGA = re.compile(r"TCGA-\w\w-\w{4}-\d\d")
+_TCGA = re.compile(r"TCGA\.\w\w\.\w{4}\.\d\d")
+_FAR_BEYOND = 50  # any log2 ratio
 
 
 class _Matrix(NamedTuple):
@@ -87,71 +88,91 @@ def _read(source: object, genome: Genome | None, samples: Sequence[str]) -> tupl
         return file.name, _from_blocks(row_blocks(file, _find_header(file), limits=_LIMITS), genome, samples)
 
 
+def _names_features(cells: list[str]) -> bool:
+    return has_segments(cells) or sum(map(bool, map(_arm, cells))) > 2 or (len(cells) > 2 and _key(cells[:1]) == 0)
+
+
 def _find_header(file: InputFile) -> Header | None:
-    def names_features(cells: list[str]) -> bool:
-        return (
-            has_segments(cells)
-            or (len(cells) > 2 and bool(_key_column(cells[:1])))
-            or sum(map(bool, map(_arm, cells))) > 2
-        )
+    """A header that names segments, arms or a column of genes; else the line above the first values."""
 
     def has_values(cells: list[str]) -> bool:
-        return len(cells) > 1 and all(map(_VALUE.fullmatch, cells[-2:][len(cells) == 2 :])) and any(cells[1:])
+        return 2 * sum(map(bool, map(_VALUE.fullmatch, cells[1:]))) >= len(cells) - 1 > 0 and any(cells[1:])
 
     if not is_arrow(file):
         while file.head.count(b"\n") < 5 and file.extend_head():
             pass
-        first = None if find_header(file, names_features) else find_header(file, has_values)
+        first = None if find_header(file, _names_features) else find_header(file, has_values)
         if first and (header := header_above(file, first)):
             return header
-    return locate(file, [names_features, lambda cells: len(cells) > 1], "header of segments, genes or arms")
+    return locate(file, [_names_features, lambda cells: len(cells) > 1], "header of segments, genes or arms")
 
 
 def _from_blocks(blocks: Iterator[Rows], genome: Genome | None, samples: Sequence[str]) -> _Matrix:
-    first = next(blocks)
+    if not (first := next(blocks := dropwhile(lambda block: not block, blocks), None)):
+        return _Matrix([], [], np.empty((0, 0)))
     if has_segments(first.header):
         return _Matrix(*segment_calls(join_rows(chain([first], blocks)), genome, samples))
-    if find_columns(first.header, {"place": ("chrom", "chromosome", "chr")}) and not _key_column(first.header):
+    if find_columns(first.header, {"place": ("chrom", "chromosome", "chr")}) and _key(first.header) is None:
         raise InputError(
             f"{first.name}: segments need a sample, chromosome, start, end, and `seg.mean` or `copy_number`; "
             f"it has {name_some(first.header, 12)}"
         )
-    return _read_matrix(first.name, first.header, chain([first], blocks), samples)
+    return _read_matrix(first, blocks, samples)
 
 
-def _key_column(header: Sequence[str]) -> list[int]:
-    return list(find_columns(header, {"key": _KEYS}).values())
+def _key(header: Sequence[str]) -> int | None:
+    """The column of genes or arms."""
+    return find_columns(header, {"key": _KEYS}).get("key")
 
 
-def _read_matrix(name: str, header: list[str], blocks: Iterable[Rows], samples: Sequence[str]) -> _Matrix:
-    columns = [at for at, cell in enumerate(header) if plain(cell) not in _NOT_VALUES and not is_index(cell)]
-    samples_across = bool(_key_column(header)) or (_rows_of(samples, header[1:]) >= 0).any()
-    labels = [at for at in range(len(header)) if at not in set(columns)] if len(columns) < len(header) else [0]
-    key = [*_key_column(header), sample_column(header, labels) or 0][0]
-    columns = [at for at in columns if at != key]
+def _matrix_columns(first: Rows, samples: Sequence[str]) -> tuple[int, list[int]]:
+    """The column that names the rows, and those of values."""
+    header, rows, wanted = first.header, first.cells.head(20).rows(), set(samples)
+
+    def holds_values(at: int) -> bool:
+        name = header[at]
+        if name in wanted or _arm(name):
+            return True
+        is_text = not any(_VALUE.fullmatch(row[at]) or plain(row[at]) in _WORDS or is_unknown(row[at]) for row in rows)
+        return not (is_text or plain(name) in _NOT_VALUES or is_index(name) or is_summary(name))
+
+    columns = dict.fromkeys(filter(holds_values, range(len(header))))
+    if (key := _key(header)) is None:
+        key = sample_column(header, [at for at in range(len(header)) if at not in columns], rows) or 0
+    return key, [at for at in columns if at != key]
+
+
+def _read_matrix(first: Rows, rest: Iterable[Rows], samples: Sequence[str]) -> _Matrix:
+    key, columns = _matrix_columns(first, samples)
     down, parts, beyond = list[str](), [], None
-    for block in blocks:
-        block = block.take(np.flatnonzero((block.column(key) != "").to_numpy()))  # such as a gene with only a number
+    for block in chain([first], rest):
+        # cBioPortal has genes with only a number.
+        block = block.take(np.flatnonzero([bool(name) and not is_summary(name) for name in block.column(key)]))
         values = block.numbers(columns, _spelled)
         if beyond is None and (abs(values) > 2).any():
             row, at = np.argwhere(abs(values) > 2)[0]
             beyond = block.error(row, f"{values[row, at]:g} is not a call from -2 to 2, nor a log2 ratio", columns[at])
         down += block.column(key).to_list()
-        parts.append(values.astype(np.float32))
-    across, values = [header[at] for at in columns], np.concatenate(parts)
-    if not values.size:
-        raise InputError(f"{name}: has no copy number values")
-    are_ratios = bool((values % 1 > 0).any())
+        parts.append(values.clip(-_FAR_BEYOND, _FAR_BEYOND).astype(np.float32))
+    if not any(part.size for part in parts):
+        raise InputError(f"{first.name}: has no copy number values")
+    are_ratios = any((part % 1 > 0).any() for part in parts)
     # Absolute copy numbers mean little without each tumour's ploidy, and 2 would pass for an amplification.
-    if beyond and not (are_ratios and (values < 0).any() and np.nanmax(abs(values)) < 50):
+    signed = any((part < 0).any() for part in parts) and not any((abs(part) == _FAR_BEYOND).any() for part in parts)
+    if beyond and not (are_ratios and signed):
         raise InputError(f"{beyond}; give absolute copy numbers as segments")
     if are_ratios:
-        log.info("%s: its values are read as log2 ratios, and turned into calls", name)
-        values = calls_of_ratios(values)
-    names, features, values = (across, down, values.T) if samples_across else (down, across, values)
-    if twice := [sample for sample, count in Counter(names).items() if count > 1]:
-        raise InputError(f"{name}: has sample {twice[0]!r} twice")
-    return _one_column_each(_Matrix(names, features, values))
+        log.info("%s: its values are read as log2 ratios, and turned into calls", first.name)
+    values, across = (
+        np.concatenate(list(map(calls_of_ratios, parts)) if are_ratios else parts),
+        first.select(columns).header,
+    )
+    samples_across = (_rows_of(samples, across) >= 0).sum() > (_rows_of(samples, down) >= 0).sum()
+    samples_across |= _key(first.header) is not None
+    matrix = _Matrix(across, down, values.T) if samples_across else _Matrix(down, across, values)
+    if twice := [sample for sample, count in Counter(matrix.samples).items() if count > 1]:
+        raise InputError(f"{first.name}: has sample {twice[0]!r} twice")
+    return _one_column_each(matrix)
 
 
 def _one_column_each(matrix: _Matrix) -> _Matrix:
@@ -181,10 +202,19 @@ def _spelled(cell: str) -> float:
     return _WORDS[plain(cell)]
 
 
-def _rows_of(samples: Sequence[str], names: Sequence[str]) -> np.ndarray:
-    """Each sample's place among `names`, or -1. TCGA's barcodes name one tumour if they agree up to the sample."""
-    places = {name: at for at, name in enumerate(names)}
-    tumours = {match[0]: at for name, at in reversed(places.items()) if (match := _TCGA.match(name))}
-    return np.array(
-        [places.get(name, tumours.get(name[:15], -1) if _TCGA.match(name) else -1) for name in samples], np.int64
-    )
+def _rows_of(samples: Sequence[str], names: Sequence[str]) -> Integers:
+    """Each sample's place among `names`, or -1.
+
+    Failing its own name, a sample takes the one name that differs as R rewrites it, or as another TCGA barcode of the
+    same tumour does.
+    """
+
+    def loosely(name: str) -> str:
+        dotted = re.sub(r"^X(?=\d)", "", re.sub(r"[^\w.]", ".", name))
+        return match[0] if (match := _TCGA.match(dotted)) else dotted
+
+    exact, own = {name: at for at, name in enumerate(names)}, set(samples)
+    spare = {name: loosely(name) for name in names if name not in own}
+    times = Counter(spare.values())
+    loose = {key: exact[name] for name, key in spare.items() if times[key] == 1}
+    return np.array([exact[name] if name in exact else loose.get(loosely(name), -1) for name in samples], np.int64)

@@ -160,7 +160,7 @@ def _ratios(table: Rows, roles: dict[str, int], owners: Integers, lengths: Integ
 
 
 def _position(cell: str) -> float:
-    if not re.fullmatch(r"\d{1,3}([,. ]\d{3})+", cell):
+    if not re.fullmatch(r"\d{1,3}([,.\s]\d{3})+", cell):
         raise ValueError("a position")
     return float(re.sub(r"\D", "", cell))
 

@@ -23,12 +23,18 @@ def read(tmp_path):
     [
         "sample MYC TP53\nb 2 NA\nother 0 0\na 0 -1\n",
         "Hugo_Symbol Entrez_Gene_Id b a\nMYC 4609 2 0\n 77 1 1\nTP53 7157  -1\nMYC 1 -2 -2\n",
+        "sample MYC note TP53\nb 2 seen NA\na 0 seen -1\nTotal 2 all -1\n",
         "b a\nMYC 2 0\nTP53 NaN -1\n",
         "Title\n\n sample MYC TP53\n1 a 0,05 -0,4\n2 b 1,7 \n",
     ],
 )
 def test_matrices_in_either_orientation_and_as_ratios_give_the_same_calls(read, text):
     assert read(text, "abc") == {"MYC": [0, 2, None], "TP53": [-1, None, None]}
+
+
+def test_samples_are_found_as_r_and_tcga_rename_them(read):
+    samples = ["TCGA-OR-A5J1-01A-11D-A29I-10", "TCGA-OR-A5J1-06A-11D-A29I-10", "7-b"]
+    assert read("gene TCGA.OR.A5J1.01 X7.b\nMYC 1 2\n", samples) == {"MYC": [1, None, 2]}
 
 
 def test_arms_get_one_name_and_scale(read):
