@@ -13,6 +13,7 @@ from bench.cohorts import pcawg_sized
 from bench.measure import Row, Setting, race, watched
 from oncorigin.engine.arrays import to_numpy
 from oncorigin.engine.cohorts.mutations import MutationCohort
+from oncorigin.engine.features.encoding import cell_map
 
 RATES = (0.02, 0.05, 0.1, 0.25, 0.7)
 _BATCH = 512
@@ -23,7 +24,7 @@ class NumpyLoop:
 
     def __init__(self, cohort: MutationCohort) -> None:
         self.layout = layout = cohort.layout
-        members, bins = layout.cells.members.astype(np.int64), layout.bins
+        members, bins = cell_map(layout).members.astype(np.int64), layout.bins
         bin_of = np.r_[np.arange(bins + 1), np.full(members[0] - 1, bins)].astype(np.int32)
         gene_of = np.full(len(bin_of), len(layout.genes), np.int16)
         for mix in range(members[0] - 1):  # a position in two genes counts for one here, which favours the loop

@@ -11,7 +11,7 @@ import oncorigin
 from bench.measure import Setting
 from oncorigin.engine.arrays import to_table
 from oncorigin.engine.cohorts.mutations import MutationCohort
-from oncorigin.engine.cohorts.recount import Counting
+from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.builds import BUILDS
 from oncorigin.engine.genome.channels import CHANNELS
 from oncorigin.engine.variants.snvs import ALT, CONTEXT, PLACE, REF, Snvs
@@ -48,7 +48,7 @@ def split_column(samples: int, types: int) -> np.ndarray:
     return np.array(["train"] * 3 + ["validation", "test"])[np.arange(samples) // types % 5]
 
 
-def simulated(path: Path, sizes: np.ndarray, types: int = 24, counting: Counting | None = None) -> oncorigin.Cohort:
+def simulated(path: Path, sizes: np.ndarray, types: int = 24) -> oncorigin.Cohort:
     """A stored cohort with these SNV counts, at random positions, with labels that mean nothing."""
     if path.exists():
         return oncorigin.Cohort.load(path)
@@ -61,7 +61,7 @@ def simulated(path: Path, sizes: np.ndarray, types: int = 24, counting: Counting
         snvs.keys[start : start + size] = place << PLACE | ref << REF | (ref ^ change) << ALT | context << CONTEXT
     names = [f"S{at:06}" for at in range(len(sizes))]
     sheet = pa.table({"sample": names, "cancer_type": [f"T{at % types}" for at in range(len(sizes))]})
-    layout = (counting or Counting()).layout(GENOME, 96)
+    layout = Layout.standard(GENOME)
     MutationCohort.from_snvs(sheet, snvs, layout, to_table(used=np.asarray(sizes, np.int64)), {}, 2).save(path)
     return oncorigin.Cohort.load(path)
 

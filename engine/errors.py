@@ -29,3 +29,9 @@ def check_choice(name: str, value: str, choices: Iterable[str]) -> str:
     if str(value).lower() not in known:
         raise InputError(f"{name} must be one of {', '.join(known.values())}, not {value!r}")
     return known[str(value).lower()]
+
+
+def refuse_given(reason: str, **options: object) -> None:
+    """Raise if any of these options is given: each would do nothing here. `reason` says what they are for."""
+    if given := [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]:
+        raise InputError(f"{' and '.join(given)}: only for {reason}")

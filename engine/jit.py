@@ -19,6 +19,7 @@ from numba.core.serialize import dumps
 
 # Numba's own casts. Inside a kernel their results mix freely with `int`, which mypy cannot know.
 i64: Any = numba.int64
+u32: Any = numba.uint32
 u64: Any = numba.uint64
 
 
@@ -58,6 +59,12 @@ def _ingredients(value: object, package: str, seen: set[int]) -> Iterator[bytes]
             yield repr((value.__name__, getattr(value, "_fields", ()))).encode()
 
 
+def _described(kind: object) -> object:
+    """Numba's name for a tuple type leaves out its fields' names, whose order is compiled in."""
+    parts = kind if isinstance(kind, tuple) else getattr(kind, "types", ())
+    return repr(kind), getattr(kind, "fields", ()), [_described(part) for part in parts]
+
+
 class _KernelFiles:
     """One file for each compiled form of a kernel, named by all that it was compiled from.
 
@@ -77,7 +84,7 @@ class _KernelFiles:
 
     def _path(self, key: tuple[object, ...]) -> Path:
         """`key` starts with the types of the arguments and the kind of CPU."""
-        form = hashlib.sha256(repr(key[:2]).encode()).hexdigest()[:16]
+        form = hashlib.sha256(repr((_described(key[0]), key[1])).encode()).hexdigest()[:16]
         return self._folder / f"{self._stem}.{self._revision}.{form}.nbc"
 
     def load(self, key: tuple[object, ...]) -> object:

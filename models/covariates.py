@@ -12,7 +12,7 @@ def read_covariates(cohort: Cohort, names: Sequence[str]) -> tuple[list[str], Fl
     """The columns of these covariates, and their (samples, columns) values in float32, NaN where unknown."""
     if not names:
         return [], np.zeros((len(cohort), 0), np.float32)
-    columns, values = cohort.covariates(list(names))  # type: ignore[attr-defined]
+    columns, values = cohort.covariates(list(names))
     return list(columns), values
 
 

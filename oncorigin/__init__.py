@@ -1,17 +1,20 @@
 """Tells which tissue a cancer came from, by its somatic mutations or DNA methylation. For research only."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from oncorigin import blocks as blocks
     from oncorigin.engine.cohorts.base import Cohort as Cohort
-    from oncorigin.engine.cohorts.export import write_augmented as write_augmented
-    from oncorigin.engine.cohorts.export import write_features as write_features
     from oncorigin.engine.cohorts.recount import recount as recount
     from oncorigin.engine.errors import InputError as InputError
+    from oncorigin.engine.export.features import write_features as write_features
+    from oncorigin.engine.export.shards import write_augmented as write_augmented
     from oncorigin.engine.genome.fetch import fetch as fetch
     from oncorigin.engine.ingest.ingest import ingest as ingest
-    from oncorigin.engine.sampling.stream import Batch as Batch
+    from oncorigin.engine.sampling.batches import Batch as Batch
+    from oncorigin.engine.sampling.batches import SparseBatch as SparseBatch
+    from oncorigin.engine.sampling.batches import VariantBatch as VariantBatch
     from oncorigin.models.model import Model as Model
     from oncorigin.models.training.search import tune as tune
     from oncorigin.models.training.train import train as train
@@ -26,7 +29,10 @@ __version__ = "0.1.0"
 
 # Names are imported on first use, so that `--help` loads no Numba and ingest no JAX.
 _HOMES = {
-    "Batch": "engine.sampling.stream",
+    "Batch": "engine.sampling.batches",
+    "SparseBatch": "engine.sampling.batches",
+    "VariantBatch": "engine.sampling.batches",
+    "blocks": "blocks",
     "Cohort": "engine.cohorts.base",
     "InputError": "engine.errors",
     "Model": "models.model",
@@ -41,16 +47,17 @@ _HOMES = {
     "study": "workflows.study",
     "train": "models.training.train",
     "tune": "models.training.search",
-    "write_augmented": "engine.cohorts.export",
-    "write_features": "engine.cohorts.export",
+    "write_augmented": "engine.export.shards",
+    "write_features": "engine.export.features",
 }
 __all__ = list(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module 'oncorigin' has no attribute {name!r}")
-    return getattr(import_module(f"oncorigin.{_HOMES[name]}"), name)
+    home = import_module(f"oncorigin.{_HOMES[name]}")
+    return home if name == _HOMES[name] else getattr(home, name)
 
 
 def __dir__() -> list[str]:

@@ -12,6 +12,7 @@ import pytest
 
 import oncorigin
 from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES
+from oncorigin.engine.genome.exons import cancer_genes, coding_exons
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = Path(os.environ.get("ONCORIGIN_DATA") or ROOT.parent / "shared" / "data")
@@ -110,3 +111,23 @@ def real_cohort(name):
 def with_sheet(cohort, **columns):
     sheet = pa.table({**cohort.sheet.to_pydict(), **{name: list(cells) for name, cells in columns.items()}})
     return type(cohort)({**cohort.tables, "sheet": sheet}, cohort.layout, cohort.notes)
+
+
+def calls(*lines, build="GRCh37", **options):
+    """A cohort of `sample chrom pos ref alt` lines, with more columns if a first line names them."""
+    header = lines[0].split() if lines[0].startswith("sample") else ["sample", "chrom", "pos", "ref", "alt"]
+    rows = [line.split() for line in lines if not line.startswith("sample")]
+    return oncorigin.ingest(pa.table(dict(zip(header, zip(*rows, strict=True), strict=True))), build=build, **options)
+
+
+def random_exomes(sizes, seed=0):
+    """A table of SNVs and a fifth as many indels in the cancer genes' exons, with contexts and allele fractions."""
+    rng, table = np.random.default_rng(seed), random_calls(sizes, seed).to_pydict()
+    exons, total = coding_exons(BUILDS["GRCh37"]).select(cancer_genes()), sum(sizes.values())
+    exon = rng.choice(len(exons.first), total)
+    places = rng.integers(exons.first[exon], exons.last[exon] + 1)
+    for row in np.flatnonzero(rng.random(total) < 0.2):
+        alleles = ["ACGTACG"[: rng.integers(1, 7)], "-"]
+        table["ref"][row], table["alt"][row] = rng.permutation(alleles).tolist()
+    placed = {"chrom": np.array(CHROMOSOMES)[places >> 32], "pos": places & 0xFFFFFFFF}
+    return pa.table({**table, **placed, "vaf": rng.uniform(0.02, 0.6, total)})

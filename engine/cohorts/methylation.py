@@ -4,14 +4,16 @@ import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
-from oncorigin.engine.arrays import read_only, to_numpy, to_table
+from oncorigin.engine.arrays import Integers, read_only, to_numpy, to_table
 from oncorigin.engine.cohorts.base import Cohort
-from oncorigin.engine.errors import InputError
+from oncorigin.engine.cohorts.drawing import Blocks, listed_blocks
+from oncorigin.engine.cohorts.steps import Steps
+from oncorigin.engine.errors import InputError, refuse_given
 from oncorigin.engine.intrinsics import fetch_add
 from oncorigin.engine.jit import kernel, u64
 from oncorigin.engine.sampling.noise import NoiseSpectrum
@@ -35,14 +37,14 @@ class ProbeLayout:
     def sizes(self, rows: np.ndarray) -> np.ndarray:
         return np.count_nonzero(rows == rows, axis=1)
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, object]:
         return {"probes": self.width}
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {"probes": self.names, "genes": self.genes}
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> Self:
+    def from_json(cls, stored: Mapping[str, Sequence[str]]) -> Self:
         return cls(tuple(stored["probes"]), tuple(stored["genes"]))
 
 
@@ -100,7 +102,7 @@ class MethylationCohort(Cohort):
     layout: ProbeLayout
 
     @classmethod
-    def from_betas(cls, sheet: pa.Table, betas: np.ndarray, layout: ProbeLayout, notes: Mapping[str, Any]) -> Self:
+    def from_betas(cls, sheet: pa.Table, betas: np.ndarray, layout: ProbeLayout, notes: Mapping[str, object]) -> Self:
         """`betas` is float32, a row a sample, NaN where missing."""
         sizes = np.array([np.count_nonzero(row == row) for row in betas], np.int64)
         hashes = np.array([zlib.crc32(row) for row in betas], np.uint64)
@@ -129,7 +131,29 @@ class MethylationCohort(Cohort):
         betas[:, columns < 0] = np.nan
         return self.from_betas(self.sheet, betas, layout, self.notes)
 
-    def _sampler(self, seed: int, noise_spectrum: NoiseSpectrum | None) -> ProbeSampler:
+    def with_blocks(self, blocks: Blocks, threads: int | None = None) -> Self:
+        if listed_blocks(blocks) != ["probes"]:
+            raise InputError("--blocks is for mutations; methylation has the one block `probes`")
+        return self
+
+    def _of_rows(self, rows: Integers) -> Self:
+        by_sample = self._by_sample(rows)
+        return self.from_betas(by_sample["sheet"], self.betas[rows], self.layout, {}).with_tables(**by_sample)
+
+    @classmethod
+    def _joined(cls, parts: Sequence[Self], by_sample: dict[str, pa.Table]) -> Self:
+        """With the probes of all. A probe that a part lacks is missing there."""
+        layouts = [part.layout for part in parts]
+        genes = {name: gene for one in layouts for name, gene in zip(one.names, one.genes, strict=False) if gene}
+        names = tuple(sorted({name for one in layouts for name in one.names}))
+        layout = ProbeLayout(names, tuple(genes.get(name, "") for name in names) if genes else ())
+        betas = np.concatenate([part.matching(layout).betas for part in parts])
+        return cls.from_betas(by_sample["sheet"], betas, layout, {}).with_tables(**by_sample)
+
+    def _sampler(
+        self, seed: int, noise_spectrum: NoiseSpectrum | None, steps: Steps, threads: int | None
+    ) -> ProbeSampler:
         if noise_spectrum is not None:
             raise InputError("false calls (noise) apply to mutations, not to methylation")
+        refuse_given("mutations", targets=steps.targets, tumour_fraction=steps.tumour_fraction, blood=steps.blood)
         return ProbeSampler(self.layout.width, seed, (self.name_keys, self.sizes, self.betas))

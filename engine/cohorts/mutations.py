@@ -1,28 +1,45 @@
-"""A cohort of somatic SNVs, or of their spectra alone."""
+"""A cohort of somatic variants, or of their spectra alone."""
 
 import zlib
-from collections import ChainMap
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pyarrow as pa
 
-from oncorigin.engine.arrays import to_numpy, to_table
+from oncorigin.engine.arrays import Flags, Integers, offsets_of, ranges, to_numpy, to_table
+from oncorigin.engine.cohorts import assays
 from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.drawing import Blocks, listed_blocks
+from oncorigin.engine.cohorts.encoded import counted_tables, sampler_for, stored_hits
+from oncorigin.engine.cohorts.steps import Steps
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.features.layout import Layout
-from oncorigin.engine.runtime import thread_count
-from oncorigin.engine.sampling.noise import NoiseSpectrum, spectrum_weights
-from oncorigin.engine.sampling.plans import Copies
-from oncorigin.engine.sampling.sampler import Encoded, MutationSampler
+from oncorigin.engine.features.block import Block, Hits, StoredBlock
+from oncorigin.engine.features.blocks.substitutions import Spectrum
+from oncorigin.engine.features.encoding import cell_map
+from oncorigin.engine.features.layout import DEFAULT_BLOCKS, Layout
+from oncorigin.engine.genome.assays import Assay, resolve_assay
+from oncorigin.engine.io.output import PathLike
+from oncorigin.engine.sampling.noise import NoiseSpectrum
+from oncorigin.engine.sampling.sampler import MutationSampler
 from oncorigin.engine.variants.details import details_table
-from oncorigin.engine.variants.snvs import GROUPS, MOST_SNVS, Snvs, find_cells
+from oncorigin.engine.variants.snvs import MOST_SNVS, Snvs
+from oncorigin.engine.variants.table import CONTEXTS, GROUPS, NO_CONTEXT, VariantTable
 
-_NO_CELLS = np.zeros(0, np.uint16)
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def _data_hashes(variants: VariantTable) -> Integers:
+    """Stored models hold these, so the rule must not change."""
+    if variants.snvs is None:
+        return np.array([zlib.crc32(row.astype("<u8")) | int(row[-1]) << 32 for row in variants.edges], np.uint64)
+    positions, runs = to_numpy(variants.snvs, "position"), pairwise(offsets_of(variants.snv_counts).tolist())
+    return np.array([zlib.crc32(positions[low:high].data) | high - low << 32 for low, high in runs], np.uint64)
 
 
 class MutationCohort(Cohort):
@@ -38,106 +55,215 @@ class MutationCohort(Cohort):
         snvs: Snvs,
         layout: Layout,
         tally: pa.Table,
-        notes: Mapping[str, Any],
+        notes: Mapping[str, object],
         threads: int,
         indels: pa.Table | None = None,
     ) -> Self:
-        """`snvs` must be sorted and free of repeats."""
+        """`snvs` must be sorted and free of repeats. Without `indels`, their number is unknown."""
         edges, columns = snvs.pack(threads)
-        runs = pairwise(snvs.offsets.tolist())
-        signatures = [zlib.crc32(columns["position"][low:high].data) | high - low << 32 for low, high in runs]
-        tables = {"sheet": sheet, "tally": tally, "snvs": details_table(columns)}
-        if indels is not None:
-            tables["indels"] = indels
-        return cls._from_edges(tables, edges, signatures, layout, notes, threads)
+        variants = VariantTable(
+            layout.genome, edges, details_table(columns), indels, np.full(len(edges), indels is not None)
+        )
+        return cls._of(variants, {"sheet": sheet, "tally": tally}, layout, notes, threads)
 
     @classmethod
-    def from_spectra(cls, sheet: pa.Table, counts: np.ndarray, notes: Mapping[str, Any]) -> Self:
+    def from_spectra(cls, sheet: pa.Table, counts: Integers, notes: Mapping[str, object]) -> Self:
         """`counts` has a row a sample and the 96 channels in order."""
-        sizes = np.pad(counts.reshape(-1, 6, 16), ((0, 0), (0, 0), (0, 1))).reshape(-1, GROUPS)
+        sizes = np.pad(counts.reshape(-1, 6, NO_CONTEXT), ((0, 0), (0, 0), (0, 1))).reshape(-1, GROUPS)
         edges = np.pad(sizes.cumsum(axis=1), ((0, 0), (1, 0)))
-        signatures = [zlib.crc32(row.astype("<u8")) | int(row[-1]) << 32 for row in edges]
         tables = {"sheet": sheet, "tally": to_table(used=counts.sum(axis=1, dtype=np.int64))}
-        return cls._from_edges(tables, edges, signatures, Layout(None), notes, 1)
+        return cls._of(
+            VariantTable(None, edges, None, None, np.zeros(len(edges), bool)), tables, Layout.standard(None), notes
+        )
 
     @classmethod
-    def _from_edges(
+    def _of(
         cls,
-        tables: dict[str, pa.Table],
-        edges: np.ndarray,
-        signatures: list[int],
+        variants: VariantTable,
+        tables: Mapping[str, pa.Table],
         layout: Layout,
-        notes: Mapping[str, Any],
-        threads: int,
+        notes: Mapping[str, object],
+        threads: int | None = None,
+        hits: Mapping[str, Hits] | None = None,
     ) -> Self:
-        if edges[:, -1].max() > MOST_SNVS:
-            name = tables["sheet"]["sample"][int(edges[:, -1].argmax())]
+        if variants.snv_counts.max() > MOST_SNVS:
+            name = tables["sheet"]["sample"][int(variants.snv_counts.argmax())]
             raise InputError(f"sample {name} has more than {MOST_SNVS:,} SNVs, the limit")
-        samples = to_table(edges=edges.astype(np.uint32), signature=np.array(signatures, np.uint64))
-        return cls({**tables, "samples": samples}, layout, notes).recount(layout, threads)
-
-    def recount(self, layout: Layout, threads: int | None = None) -> Self:
-        """The same SNVs under other bins, genes or channels. A draw keeps the same SNVs as before."""
-        if layout.genome and layout.genome != self.layout.genome:
-            raise InputError(f"the cohort has {self.layout_differences(layout)[0]}")
-        cells = _NO_CELLS
-        if layout.genome:
-            chromosomes, positions = (to_numpy(self.tables["snvs"], name) for name in ("chromosome", "position"))
-            cells = find_cells(chromosomes, positions, layout.cells.starts, layout.cells.cell, thread_count(threads))
-        # Full rows let a draw above 50% subtract what it leaves out; for a small sample that saves nothing.
-        large = np.flatnonzero(self.sizes >= layout.width) if layout.genome else np.arange(0)
-        total_rows, highest = np.full(len(self), -1), self.sizes.copy()
-        tables = {
-            "cells": to_table(cell=cells),
-            "totals": to_table(counts=np.zeros((0, layout.width), np.uint32)),
-            "bounds": to_table(total_row=total_rows.copy(), highest=highest.copy()),
+        samples = to_table(
+            edges=variants.edges.astype(np.uint32),
+            signature=_data_hashes(variants),
+            indels_stored=variants.indels_stored.astype(np.uint8),
+        )
+        own = {
+            name: table for name, table in (("snvs", variants.snvs), ("indels", variants.indels)) if table is not None
         }
-        cohort = type(self)(ChainMap(tables, self.tables), layout, self.notes)  # type: ignore[arg-type]
-        totals = np.empty((len(large), layout.width), np.uint32)
-        total_rows[large] = np.arange(len(large))
-        for batch in cohort.draws(Copies(large), threads=threads):
-            totals[total_rows[batch.sample]] = batch.counts
-        highest[large] = totals.max(axis=1)
-        tables.update(totals=to_table(counts=totals), bounds=to_table(total_row=total_rows, highest=highest))
-        return cohort
-
-    def layout_differences(self, layout: Layout) -> list[str]:
-        """What keeps this cohort from serving `layout`. Collapsing 96 channels to 6 is no obstacle."""
-        own = replace(self.layout, channels=min(self.layout.channels, layout.channels))
-        return layout.differences(own if layout.genome else Layout(None, own.channels))
-
-    def matching(self, layout: Layout, threads: int | None = None) -> Self:
-        if layout == self.layout:
-            return self
-        if differences := self.layout_differences(layout.without_hotspots()):
-            advice = "; contexts come from --reference" if self.layout.channels < layout.channels else ""
-            raise InputError(f"the cohort does not match the model: it has {'; '.join(differences)}{advice}")
-        return self.recount(layout, threads)
+        cohort = cls({**tables, "samples": samples, **own}, layout, notes)
+        return cohort.with_tables(**counted_tables(cohort, layout, hits or {}, threads))
 
     @property
-    def edges(self) -> np.ndarray:
+    def variant_table(self) -> VariantTable:
+        """Every variant, as the arrays that blocks read."""
+        snvs, indels = (self.tables.get(name) if self.layout.genome else None for name in ("snvs", "indels"))
+        return VariantTable(self.layout.genome, self.edges, snvs, indels, self._indels_stored)
+
+    def variants(self) -> pl.DataFrame:
+        """Every variant, by sample.
+
+        The columns are `sample`, `chrom`, `pos`, `ref` and `alt` as in a MAF; `class` (snv, multi_base, insertion or
+        deletion; a multi-base change has a row for each base); an SNV's `substitution`, `context` and `channel`; and
+        `allele_fraction`, `depth`, `consequence` and `protein_change`, null where the file did not give them.
+
+        >>> cohort.variants().height == int(cohort.sizes.sum())  # this cohort has no indels
+        True
+        """
+        import polars as pl
+
+        frame = self._with_positions().to_polars()
+        return frame.with_columns(sample=pl.Series(self.samples).gather(frame["sample"]))
+
+    def _with_positions(self) -> VariantTable:
+        if not self.layout.genome:
+            raise InputError("the cohort was made from spectra, so it has no positions")
+        return self.variant_table
+
+    @property
+    def edges(self) -> Integers:
         return to_numpy(self.tables["samples"], "edges")
 
     @cached_property
-    def sizes(self) -> np.ndarray:
+    def sizes(self) -> Integers:
         return self.edges[:, -1].astype(np.int64)
 
+    @property
+    def _indels_stored(self) -> Flags:
+        samples = self.tables["samples"]
+        stored = "indels_stored" in samples.column_names and self.layout.genome  # version 1 kept no indels
+        return to_numpy(samples, "indels_stored") > 0 if stored else np.zeros(len(self), bool)
+
     @cached_property
-    def without_context(self) -> np.ndarray:
+    def indel_counts(self) -> Integers:
+        """Each sample's number of indels, and 0 where that is not known."""
+        indels = self.tables.get("indels") if self.layout.genome else None
+        return np.bincount(to_numpy(indels, "sample") if indels else np.arange(0), minlength=len(self))
+
+    @cached_property
+    def without_context(self) -> Integers:
         """Each sample's number of SNVs that are missing from the 96 channels."""
-        return np.diff(self.edges.astype(np.int64))[:, 16::17].sum(axis=1)
+        return np.diff(self.edges.astype(np.int64))[:, NO_CONTEXT::CONTEXTS].sum(axis=1)
 
-    def snvs(self) -> Snvs:
-        if "snvs" not in self.tables:
-            raise InputError("the cohort was made from spectra, so it has no positions")
-        table = self.tables["snvs"]
-        return Snvs.unpack(self.edges, *(to_numpy(table, name) for name in table.column_names[:3]))
-
-    def places_in_genes(self) -> tuple[np.ndarray, np.ndarray]:
-        """The sample and the place (chromosome << 32 | position) of each SNV that is inside a gene."""
-        at = np.flatnonzero(to_numpy(self.tables["cells"], "cell") > self.layout.bins)
+    def places_in_genes(self) -> tuple[Integers, Integers]:
+        """The sample and the place of each SNV that is inside a gene or region."""
+        at = np.flatnonzero(to_numpy(self.tables["cells"], "cell") >= cell_map(self.layout).direct)
         chromosomes, positions = (to_numpy(self.tables["snvs"], name)[at] for name in ("chromosome", "position"))
         return np.searchsorted(self.sizes.cumsum(), at, side="right"), chromosomes.astype(np.int64) << 32 | positions
+
+    def recount(self, layout: Layout, threads: int | None = None) -> Self:
+        """The same variants in another layout. A draw keeps the same variants as before."""
+        if layout.genome and layout.genome != self.layout.genome:
+            raise InputError(f"the cohort has {layout.differences(self.layout)[0]}")
+        own = {self.layout.stand_in(block): block for block in self.layout.blocks}
+        blocks = (own.get(block, block) if isinstance(block, StoredBlock) else block for block in layout.blocks)
+        layout = replace(layout, blocks=tuple(blocks))  # a user's block that a model knows only by its stand-in
+        if layout == self.layout:
+            return self
+        kept = [block.name for block in layout.blocks if layout.stand_in(block) in own and layout.genome]
+        return self.with_tables(layout, **counted_tables(self, layout, stored_hits(self, kept), threads))
+
+    def with_blocks(self, blocks: Blocks, threads: int | None = None) -> Self:
+        """The same variants, counted in these blocks: names, or objects of `oncorigin.blocks`.
+
+        >>> cohort.with_blocks(["spectrum", "doublets"]).layout
+        <Layout of spectrum 96, doublets 11>
+        """
+        return self.recount(self.layout.with_blocks(listed_blocks(blocks)), threads)
+
+    def matching(self, layout: Layout, threads: int | None = None) -> Self:
+        if differences := layout.differences(self.layout):
+            advice = "; contexts come from --reference" if "channels" in differences[-1] else ""
+            raise InputError(f"the cohort does not match the model: it has {'; '.join(differences)}{advice}")
+        return self.recount(layout, threads)
+
+    @cached_property
+    def known(self) -> Flags:
+        variants = self.variant_table
+
+        def known_to(block: Block) -> Flags:
+            return np.zeros(len(self), bool) if block.needs_positions and not variants.genome else block.known(variants)
+
+        return np.stack([known_to(block) for block in self.layout.blocks], axis=1)
+
+    def blocks_in_doubt(self) -> list[str]:
+        added = [(at, name) for at, name in enumerate(self.layout.spans) if name not in DEFAULT_BLOCKS]
+        return [name for at, name in added if not self.known[:, at].all()]
+
+    def known_columns(self) -> Flags | None:
+        if self.layout.spans.keys() <= set(DEFAULT_BLOCKS):
+            return None
+        known = np.ones((len(self), self.layout.width), bool)
+        for at, block in enumerate(self.layout.blocks):
+            for assay, rows in assays.rows_by_assay(self.assays).items() if block.name not in DEFAULT_BLOCKS else ():
+                known[rows, self.layout.spans[block.name]] = self.known[rows, at, None] & block.covered(assay)
+        return None if known.all() else known
+
+    @cached_property
+    def assays(self) -> list[Assay]:
+        return assays.declared(self.column_or("assay", ""), self.tables.get("assays"), self.layout.genome)
+
+    def with_assays(self, default: Assay | PathLike | None = None) -> Self:
+        """Check the sheet's `assay` column, and keep the regions of its BED files. `default` is for its empty cells."""
+        if default is None and "assay" not in self.sheet.column_names:
+            return self
+        return self._declaring(assays.resolve_column(self, default))
+
+    def _declaring(self, each: Sequence[Assay]) -> Self:
+        names, regions = assays.to_stored(each)
+        return self.with_columns(assay=names).with_tables(assays=regions)
+
+    def with_variants(self, keep: Flags) -> Self:
+        """The same samples with only some variants. `keep` has an entry for each row of `variants()`."""
+        variants, keep = self._with_positions(), np.asarray(keep)
+        if keep.dtype != bool or keep.shape != (len(variants),):
+            raise InputError(f"the mask must be booleans of shape ({len(variants)},), not {keep.dtype} of {keep.shape}")
+        return self._rebuilt(variants.where(keep), np.arange(len(self)), lambda: np.flatnonzero(keep))
+
+    def cut_to(self, targets: Assay | PathLike, margin: int = 0) -> Self:
+        """The variants in a panel, `exome` or BED file, or within `margin` bases of it, as samples of that assay."""
+        assay, variants = resolve_assay(targets, self.layout.genome), self._with_positions()
+        cut = self.with_variants(assay.contains(variants.chromosome, variants.position, margin))
+        return cut._declaring(assays.narrowed(self.assays, assay))
+
+    def _of_rows(self, rows: Integers) -> Self:
+        variants = self.variant_table
+        return self._rebuilt(
+            variants.of_samples(rows), rows, lambda: ranges(variants.offsets[rows], np.diff(variants.offsets)[rows])
+        )
+
+    def _rebuilt(self, variants: VariantTable, rows: Integers, origins: Callable[[], Integers]) -> Self:
+        """`origins()` gives each of `variants` its number in this cohort, which carries stored hits over."""
+        hits = stored_hits(self, [block.name for block in self.layout.blocks if isinstance(block, StoredBlock)])
+        if hits:
+            numbers = np.full(len(self.variant_table), -1)
+            numbers[origins()] = np.arange(len(variants))
+            hits = {
+                name: Hits(numbers[old][numbers[old] >= 0], columns[numbers[old] >= 0])
+                for name, (old, columns) in hits.items()
+            }
+        tables = self._by_sample(rows) | ({"assays": self.tables["assays"]} if "assays" in self.tables else {})
+        return self._of(variants, tables, self.layout, {}, None, hits)
+
+    @classmethod
+    def _joined(cls, parts: Sequence[Self], by_sample: dict[str, pa.Table]) -> Self:
+        if len(genomes := {part.layout.genome for part in parts if part.layout.genome}) > 1:
+            names = " and ".join(sorted(genome.name for genome in genomes))
+            raise InputError(f"the cohorts are on {names}; ingest one with --chain, to lift it to the other's build")
+        variants, layout = VariantTable.joined([part.variant_table for part in parts]), parts[0].layout
+        if layout.genome and not variants.genome:
+            layout = Layout.standard(None, layout.channels or 96)
+        if layout.channels and not layout.block("classes"):
+            layout = layout.replacing(Spectrum(min(part.layout.channels or 96 for part in parts)))
+        joined = cls._of(variants, by_sample, layout, {})
+        declared = "assay" in joined.sheet.column_names
+        return joined._declaring([assay for part in parts for assay in part.assays]) if declared else joined
 
     def tally(self, sample: int | None = None) -> dict[str, Any]:
         """The records read, used, and dropped by reason: of one sample, or of all."""
@@ -152,21 +278,18 @@ class MutationCohort(Cohort):
             "snvs_without_context": int(self.without_context[rows].sum()),
         }
 
+    def _sample_facts(self) -> dict[str, Iterable[object]]:
+        indels = np.where(self._indels_stored, self.indel_counts.astype(object), np.array(None))
+        return {"indels": indels.tolist(), "assay": [assay.name for assay in self.assays]}
+
     def info(self) -> dict[str, Any]:
         info = super().info()
         info.pop("records_of_no_sample", None)
+        info["total_indels"] = int(self.indel_counts.sum()) if self._indels_stored.any() else None
+        info["assays"] = dict(Counter(assay.name for assay in self.assays))
         return {**info, **self.tally(), "samples": info.pop("samples")}
 
-    def _sampler(self, seed: int, noise_spectrum: NoiseSpectrum | None) -> MutationSampler:
-        bounds = self.tables["bounds"]
-        encoded = Encoded(
-            self.name_keys,
-            np.r_[0, self.sizes.cumsum()],
-            self.edges,
-            to_numpy(self.tables["cells"], "cell"),
-            self.layout.cells.members if self.layout.genome else np.zeros(1, np.uint32),
-            to_numpy(bounds, "total_row"),
-            to_numpy(self.tables["totals"], "counts"),
-        )
-        noise = None if noise_spectrum is None else spectrum_weights(noise_spectrum)
-        return MutationSampler(self.layout, encoded, to_numpy(bounds, "highest"), seed, noise)
+    def _sampler(
+        self, seed: int, noise_spectrum: NoiseSpectrum | None, steps: Steps, threads: int | None
+    ) -> MutationSampler:
+        return sampler_for(self, seed, noise_spectrum, steps, threads)

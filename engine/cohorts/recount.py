@@ -1,78 +1,50 @@
-"""The user's choice of bins and genes."""
+"""Counting a stored cohort's variants in other blocks."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 from oncorigin.engine.cohorts.base import Cohort, as_cohort
+from oncorigin.engine.cohorts.drawing import Blocks, listed_blocks
 from oncorigin.engine.cohorts.mutations import MutationCohort
-from oncorigin.engine.errors import InputError, name_some
-from oncorigin.engine.features.layout import DEFAULT_BIN_SIZE, Layout
-from oncorigin.engine.genome.builds import CHROMOSOMES, Genome, Region, chromosome_code, driver_genes
-from oncorigin.engine.io.files import InputFile
+from oncorigin.engine.errors import InputError, refuse_given
+from oncorigin.engine.features.blocks.bins import Bins
 from oncorigin.engine.io.output import Output, PathLike
-from oncorigin.engine.io.tables import read_rows
-from oncorigin.engine.runtime import log
-from oncorigin.engine.variants.rules import whole_position
-
-
-@dataclass(frozen=True)
-class Counting:
-    bin_size: int = DEFAULT_BIN_SIZE
-    sex_bins: bool = False
-    genes: PathLike | None = None
-
-    def layout(self, genome: Genome, channels: int) -> Layout:
-        regions = read_bed(self.genes, genome) if self.genes else driver_genes(genome)
-        layout = Layout(genome, channels, self.bin_size, self.sex_bins, regions)
-        if self.genes and (taken := set(layout.genes) & {"sample", *layout.names[: -len(layout.genes)]}):
-            raise InputError(f"{self.genes}: {name_some(sorted(taken))} is already the name of another column")
-        return layout
 
 
 def recount(
     cohort: Cohort | PathLike,
     output: PathLike | None = None,
     *,
-    bin_size: int = DEFAULT_BIN_SIZE,
-    sex_bins: bool = False,
+    bin_size: int | None = None,
+    sex_bins: bool | None = None,
     genes: PathLike | None = None,
+    blocks: Blocks | None = None,
     threads: int | None = None,
     force: bool = False,
 ) -> Cohort:
-    """The same SNVs under other bins or genes, with no second ingest."""
+    """The same variants in other bins, genes or blocks, with no second ingest. What is not given stays as it is.
+
+    Parameters
+    ----------
+    bin_size, sex_bins
+        The bases in a bin, and whether X and Y have bins too.
+    genes
+        A BED file of the regions that `drivers` counts.
+    blocks
+        Names, or objects of `oncorigin.blocks`.
+
+    >>> recount(cohort, bin_size=100_000).layout.genes == cohort.layout.genes
+    True
+    """
     destination = Output(output, "recount", force, (cohort, genes))
     cohort = as_cohort(cohort)
     if not isinstance(cohort, MutationCohort) or not cohort.layout.genome:
         raise InputError("only a cohort of mutations with positions has bins and genes")
-    layout = Counting(bin_size, sex_bins, genes).layout(cohort.layout.genome, cohort.layout.channels)
-    return cohort.recount(layout, threads).stored_at(destination)
-
-
-def _is_span(cells: list[str]) -> bool:
-    return len(cells) >= 3 and min(map(whole_position, cells[1:3])) >= 0
-
-
-def _starts_data(cells: list[str]) -> bool:
-    return _is_span(cells) or (len(cells) >= 3 and chromosome_code(cells[0]) >= 0)
-
-
-def read_bed(path: PathLike, genome: Genome) -> tuple[Region, ...]:
-    """Regions from a BED file (0-based, end excluded). Lines of one name make one feature."""
-    with InputFile(path) as file:
-        table = read_rows(file, _starts_data, "BED line: chromosome, start, end and name", headed=False)
-    regions, elsewhere = [], []
-    for at, row in enumerate(table.rows):
-        if not _is_span(row) or whole_position(row[1]) >= whole_position(row[2]):
-            raise table.error(at, "needs a chromosome, then a start below an end, as whole numbers")
-        code, start, end = chromosome_code(row[0]), whole_position(row[1]) + 1, whole_position(row[2])
-        name = row[3] if len(row) > 3 and row[3] not in ("", ".") else f"{row[0]}:{start}-{end}"
-        if code < 0:
-            elsewhere.append(name)
-        elif end > genome.lengths[code]:
-            raise table.error(at, f"ends past chromosome {CHROMOSOMES[code]} of {genome.name}: is it on another build?")
-        else:
-            regions.append(Region(name, code, start, end))
-    if not regions:
-        raise InputError(f"{path}: has no region on chromosomes 1 to 22, X or Y")
-    if elsewhere:
-        log.warning("%s: regions on other contigs are left out: %s", path, name_some(elsewhere))
-    return tuple(regions)
+    layout = cohort.layout if blocks is None else cohort.layout.with_blocks(listed_blocks(blocks))
+    if bins := layout.block_of(Bins):
+        bins = bins if bin_size is None else replace(bins, size=bin_size)
+        layout = layout.replacing(bins if sex_bins is None else replace(bins, sex_chromosomes=bool(sex_bins)))
+    else:
+        refuse_given("a cohort with the block `bins`", bin_size=bin_size, sex_bins=sex_bins)
+    if not layout.block("drivers"):
+        refuse_given("a cohort with the block `drivers`", genes=genes)
+    return cohort.recount(layout.with_genes(genes) if genes else layout, threads).stored_at(destination)

@@ -6,12 +6,12 @@ import numpy as np
 
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.genome.builds import CHROMOSOMES, Genome, Region, chromosome_code
+from oncorigin.engine.genome.positions import whole_position
 from oncorigin.engine.genome.stretches import Spans, places_of
 from oncorigin.engine.io.files import InputFile
 from oncorigin.engine.io.output import PathLike
 from oncorigin.engine.io.tables import read_rows
 from oncorigin.engine.runtime import log
-from oncorigin.engine.variants.rules import whole_position
 
 
 def _starts_data(cells: list[str]) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import chain as join
 from typing import Any
 
@@ -10,9 +11,9 @@ import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.cohorts.mutations import MutationCohort
-from oncorigin.engine.cohorts.recount import Counting
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.features.layout import DEFAULT_BIN_SIZE
+from oncorigin.engine.features.blocks.bins import DEFAULT_BIN_SIZE
+from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.builds import known_build
 from oncorigin.engine.genome.chain import Chain
 from oncorigin.engine.genome.reference import open_reference
@@ -93,7 +94,9 @@ def ingest(
                 calls = Collected(split_multi_base, skip)
                 calls.read((source for *_, source in recognised), threads)
                 assembly = Assembly(calls, sheet, genome, sequence, lifter, threads)
-                cohort = assembly.cohort(Counting(bin_size, sex_bins, genes).layout, notes)
+                cohort = assembly.cohort(
+                    partial(Layout.standard, bin_size=bin_size, sex_bins=sex_bins, genes=genes), notes
+                )
         elif first[0] == SPECTRA:
             cohort = _spectrum_cohort(recognised, sheet, notes)
         else:

@@ -1,14 +1,16 @@
 """False calls: their spectra, and the tables that the kernel draws them from."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.channels import CHANNELS, CLASSES
+from oncorigin.engine.io.output import PathLike
 from oncorigin.engine.jit import kernel
 
-NoiseSpectrum = str | Sequence[float] | np.ndarray
+type NoiseSpectrum = PathLike | Sequence[float] | np.ndarray
 
 # An idealised blood-ageing spectrum: the broad clock-like C>T and T>C changes, and deaminated CpGs.
 _BLOOD_CLASSES = dict(zip(CLASSES, (0.10, 0.07, 0.38, 0.08, 0.17, 0.05), strict=True))
@@ -23,10 +25,10 @@ def spectrum_weights(spectrum: NoiseSpectrum) -> np.ndarray:
     """The 96 shares of `flat`, `blood`, a table file with one spectrum, or 96 numbers."""
     if isinstance(spectrum, str) and spectrum.lower() in SPECTRA:
         return SPECTRA[spectrum.lower()]
-    if isinstance(spectrum, str):
+    if isinstance(spectrum, str | os.PathLike):
         from oncorigin.engine.variants.spectra.tables import read_one_spectrum
 
-        spectrum = read_one_spectrum(spectrum)
+        spectrum = read_one_spectrum(os.fspath(spectrum))
     weights = np.asarray(spectrum, float)
     if weights.shape != (96,) or not (weights >= 0).all() or not 0 < weights.sum() < np.inf:
         raise InputError("a noise spectrum needs 96 weights, none negative and not all zero")

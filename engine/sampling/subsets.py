@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from oncorigin.engine.intrinsics import multiply_wide, popcount, prefetch
-from oncorigin.engine.jit import step, u64
+from oncorigin.engine.jit import step, u32, u64
 
 # The increment and mask of Wang Yi's wyrand, whose output is a function of a counter alone.
 TICK: Any = np.uint64(0xA0761D6478BD642F)
@@ -42,6 +42,16 @@ def random_word(counter: int) -> int:
 def random_below(counter: int, bound: int) -> int:
     """A uniform integer under `bound`, with a bias of at most bound / 2**64."""
     return multiply_wide(random_word(counter), bound)[0]
+
+
+@step
+def scramble(index: int, salt: int) -> int:
+    """31 random bits for each index. It multiplies only 32-bit words, so a loop over indices becomes vector code."""
+    word = u32(u32(index) + u32(salt))
+    word = u32(u32(word ^ word >> u32(16)) * u32(0x7FEB352D)) ^ u32(salt >> u64(32))
+    word = u32(u32(u32(word) ^ u32(word) >> u32(15)) * u32(0x846CA68B))
+    word = u32(u32(word ^ word >> u32(16)) * u32(0x7FEB352D))
+    return u32(word >> u32(1))
 
 
 @step

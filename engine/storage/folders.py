@@ -12,8 +12,7 @@ import pyarrow as pa
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.io.output import MANIFEST, Output, PathLike, role_of
-
-FORMAT_VERSION = 1
+from oncorigin.engine.storage.migrations import FORMAT_VERSION, migrated
 
 
 def _checksum_of(manifest: dict[str, Any]) -> int:
@@ -62,7 +61,7 @@ def read_manifest(path: PathLike) -> dict[str, Any]:
         )
     if manifest.get("crc32") != _checksum_of(manifest):
         raise InputError(f"{file}: damaged or edited: its checksum does not match")
-    return manifest
+    return migrated(manifest)
 
 
 class Stored(Mapping[str, pa.Table]):

@@ -7,7 +7,8 @@ import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort, Features
 from oncorigin.engine.runtime import progress
-from oncorigin.engine.sampling.stream import Batch, Draws
+from oncorigin.engine.sampling.batches import Batch
+from oncorigin.engine.sampling.stream import Draws
 from oncorigin.models.devices import Device
 from oncorigin.models.explain.attribution import Attributions, integrated_gradients
 from oncorigin.models.explain.columns import Columns

@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from oncorigin.engine.cohorts.mutations import MutationCohort
-from oncorigin.engine.cohorts.recount import Counting
+from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.builds import BUILDS
 from oncorigin.engine.sampling.plans import Copies
 
@@ -29,7 +29,7 @@ def _by_where_snvs_lie(cohort: MutationCohort, threads: int | None) -> np.ndarra
     found = np.full(len(cohort), "", object)
     if not cohort.layout.genome or cohort.layout.genome.name not in BUILDS:
         return found
-    layout = Counting().layout(BUILDS[cohort.layout.genome.name], cohort.layout.channels)
+    layout = Layout.standard(BUILDS[cohort.layout.genome.name], cohort.layout.channels)
     standard = cohort if cohort.layout == layout else cohort.recount(layout, threads)
     tables = json.loads((resources.files("oncorigin.models") / "ready" / DENSITY_FILE).read_bytes())
     exome = np.array(tables[cohort.layout.genome.name], np.float32)

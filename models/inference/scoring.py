@@ -9,7 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from oncorigin.engine.cohorts.base import Features
-from oncorigin.engine.sampling.stream import Batch
+from oncorigin.engine.sampling.batches import Batch
 from oncorigin.models.devices import Device
 from oncorigin.models.networks.base import Network
 

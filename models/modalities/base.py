@@ -133,7 +133,7 @@ class Modality[Samples: Cohort, Layout: Features](ABC):
 
     def counted_for(self, layout: Layout, cohort: Samples, threads: int | None) -> Samples:
         """Samples that were just read from files, in a model's layout."""
-        return cohort.matching(layout, threads)  # type: ignore[return-value]
+        return cohort.matching(layout, threads)
 
     @abstractmethod
     def columns(self, layout: Layout) -> Columns:

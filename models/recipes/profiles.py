@@ -1,7 +1,6 @@
 """What the default model estimates from whole training tumours: regional profiles and hotspots."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -28,7 +27,7 @@ def with_hotspots(cohort: MutationCohort, rows: np.ndarray, least_donors: int, m
     for chromosome, position in (divmod(place, 2**32) for place in np.sort(places[best]).tolist()):
         gene = next(name for name, on, start, end in layout.regions if on == chromosome and start <= position <= end)
         hotspots.append(Region(f"{gene} {CHROMOSOMES[chromosome]}:{position}", chromosome, position, position))
-    return replace(layout, regions=(*layout.regions, *hotspots), hotspots=len(hotspots))
+    return layout.with_hotspots(hotspots)
 
 
 def capped_sums(

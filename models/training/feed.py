@@ -8,7 +8,7 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.runtime import thread_count
-from oncorigin.engine.sampling.stream import Batch
+from oncorigin.engine.sampling.batches import Batch
 from oncorigin.models.devices import Device
 from oncorigin.models.training.setup import TrainingSetup
 from oncorigin.models.training.steps import Chunk

@@ -113,7 +113,7 @@ class TrainingJob:
             "sample": cohort.samples,
             "donor": cohort.donors,
             "part": split.parts,
-            "signature": cohort.signatures,
+            "signature": cohort.data_hashes,
         }
         tables = {
             "weights": folders.pack_arrays(weights),

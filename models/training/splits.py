@@ -102,7 +102,7 @@ def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int =
         parts = np.full(len(cohort), "", object)
         parts[usable] = _deal(cohort, np.flatnonzero(usable), {VALIDATION: 0.2, TEST: 0.2}, seed)
     for earlier, later in ((TRAIN, VALIDATION), (TRAIN, TEST), (VALIDATION, TEST)):
-        if (copies := (parts == later) & cohort.copies_of(cohort.signatures[parts == earlier])).any():
+        if (copies := (parts == later) & cohort.copies_of(cohort.data_hashes[parts == earlier])).any():
             names = name_some(np.array(cohort.samples)[copies])
             log.warning("Left out of %s, since a %s sample has the very same data: %s", later, earlier, names)
             parts[copies] = ""

@@ -13,7 +13,7 @@ from flax import nnx
 from oncorigin.engine.arrays import Flags
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.runtime import progress as progress_bar
-from oncorigin.engine.sampling.stream import Batch
+from oncorigin.engine.sampling.batches import Batch
 from oncorigin.models.covariates import aligned_covariates, read_covariates
 from oncorigin.models.devices import Device, local_device
 from oncorigin.models.inference.scoring import Scorer, joined

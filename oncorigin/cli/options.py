@@ -51,6 +51,18 @@ SHARED = {
     "threads": Option(int, "N", "Default: every core."),
     "force": Option(bool, "", "Replace an earlier result of this command."),
 }
+STEPS = {
+    "targets": Option(str, "NAME|BED", "Keep only the variants in this panel, exome or BED file."),
+    "tumour_fraction": Option(
+        float,
+        "SHARE",
+        "See variants as in plasma with this share of tumour DNA.",
+        ("--tumour-fraction", "--tumor-fraction"),
+    ),
+    "depth": Option(int, "N", "The reads at each position, with --tumour-fraction."),
+    "min_reads": Option(int, "N", "The fewest reads that show a variant. Default 2."),
+    "blood": Option(str, "COHORT", "Add one donor's clonal haematopoiesis from this cohort to each draw."),
+}
 
 
 def _parameter(name: str, option: Option) -> inspect.Parameter:

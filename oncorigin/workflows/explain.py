@@ -3,8 +3,8 @@
 import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort, as_cohort
-from oncorigin.engine.cohorts.export import write_wide_parquet
 from oncorigin.engine.errors import InputError, check_choice
+from oncorigin.engine.export.features import write_wide_parquet
 from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.io.tsv import write_matrix
 from oncorigin.engine.runtime import log

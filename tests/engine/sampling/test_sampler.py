@@ -11,7 +11,9 @@ import pytest
 from scipy import stats
 
 import oncorigin
-from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, driver_genes
+from oncorigin.blocks import Regions
+from oncorigin.engine.features.encoding import cell_map
+from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, Region, driver_genes
 from oncorigin.engine.genome.channels import CHANNELS
 from oncorigin.engine.sampling.noise import SPECTRA
 from tests.support import counts_of, random_calls, random_cohort, stacked, vcf, write
@@ -30,10 +32,8 @@ def one_per_bin(n, samples=("s",)):
     places = [(name, at) for name in samples for at in range(n)]
     columns = {"sample": [name for name, _ in places], "pos": [1000 * at + 1 for _, at in places]}
     table = pa.table({**columns, "chrom": ["1"] * len(places), "ref": ["C"] * len(places), "alt": ["T"] * len(places)})
-    cohort = oncorigin.ingest(table, build="GRCh37")
-    tiny = type(BUILDS["GRCh37"])("custom", (1000 * n, *[0] * 23))
-    layout = type(cohort.layout)(tiny, 6, 1000)
-    return type(cohort).from_snvs(cohort.sheet, cohort.snvs(), layout, cohort.tables["tally"], {}, 1)
+    bins = [Region(str(at), 0, 1000 * at + 1, 1000 * at + 1) for at in range(n)]
+    return oncorigin.ingest(table, build="GRCh37").with_blocks([Regions("bins", bins), "spectrum"])
 
 
 def plain_counts(rows):
@@ -160,6 +160,9 @@ def test_bin_edges_and_overlapping_genes(tmp_path):
         "chr1.1": 1,
         "chrX.0": 1,
         "C>T": 7,
+        "A": 3,
+        "B": 1,
+        "C": 1,
     }
 
 
@@ -217,7 +220,7 @@ def test_bad_arguments_are_refused(mixed, wrong):
 @pytest.mark.parametrize("rate", [0.02, 0.3, 0.8])
 def test_fine_bins_with_wide_cells_count_the_same_draw(mixed, rate):
     fine = oncorigin.recount(mixed, bin_size=10_000)
-    assert len(fine.layout.cells.lengths) > 2**16
+    assert cell_map(fine.layout).cell_count > 2**16
     coarse, counts = mixed.augment(rate, 2)[0].counts, fine.augment(rate, 2)[0].counts
     starts = [
         at for at, name in enumerate(fine.feature_names[: fine.layout.bins]) if int(name.split(".")[1]) % 100 == 0

@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 
 import oncorigin
-from oncorigin.engine.storage.folders import FORMAT_VERSION
+from oncorigin.engine.storage.migrations import FORMAT_VERSION
 from tests.support import ROOT, stacked
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION))
 @pytest.mark.parametrize("kind", ["mutations", "methylation"])
 def test_stored_folders_open_whole(version, kind):
     folder = FIXTURES / f"v{version}" / kind

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 
 import oncorigin
-from oncorigin.engine.variants.snvs import PLACE
 from tests.support import DATA, counts_of, needs_data
 
 pytestmark = needs_data
@@ -55,5 +54,5 @@ def test_lifted_calls_match_the_other_builds(source, chain, target):
         build=f"GRCh{source}",
     )
     native = oncorigin.ingest(CALLS / f"tcga_coad.b{target}.vcf.gz", build=f"GRCh{target}")
-    assert np.isin(native.snvs().keys >> PLACE, lifted.snvs().keys >> PLACE).mean() >= 0.99
+    assert np.isin(native.variant_table.place, lifted.variant_table.place).mean() >= 0.99
     assert np.minimum(lifted.features(), native.features()).sum() >= 0.99 * native.features().sum()

@@ -1,0 +1,1 @@
+"""Writing a cohort's features, or its augmented samples, to tables and files."""
