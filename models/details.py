@@ -2,9 +2,10 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, TypedDict, cast
+from typing import Any, NotRequired, TypedDict, cast
 
 from oncorigin.models.evaluation.metrics import SizeRow, share_interval
+from oncorigin.models.inference.track_record import TrackRecord
 
 type Json = dict[str, Any]
 
@@ -28,6 +29,7 @@ class ModelDetails(TypedDict):
     calibration: Json
     limits: Json
     reliability: list[SizeRow]
+    track_record: NotRequired[TrackRecord]  # of a ready model
 
 
 def _with_interval(row: Json) -> Json:

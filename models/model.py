@@ -18,7 +18,10 @@ from oncorigin.models.covariates import aligned_covariates
 from oncorigin.models.details import ModelDetails, migrated
 from oncorigin.models.evaluation.metrics import SizeRow
 from oncorigin.models.explain.columns import Columns
+from oncorigin.models.guards.kinds import tissue_of_output
 from oncorigin.models.inference.limits import Limits
+from oncorigin.models.inference.ready import READY_FOLDER, is_ready_name, on_build, ready_folder
+from oncorigin.models.inference.track_record import TrackRecord
 from oncorigin.models.modalities import MODALITIES
 
 if TYPE_CHECKING:
@@ -29,19 +32,6 @@ if TYPE_CHECKING:
     from oncorigin.models.inference.scoring import Scorer
     from oncorigin.models.networks.base import Network
     from oncorigin.models.networks.own import Constructor
-
-READY_FOLDER = Path(__file__).parent / "ready"
-READY = {
-    "exome": "exome-GRCh37",
-    "exome-GRCh37": "exome-GRCh37",
-    "exome-GRCh38": "exome-GRCh38",
-    "spectrum": "spectrum",
-}
-
-
-def is_ready_name(name: object) -> bool:
-    """A stored folder of the same name comes first."""
-    return isinstance(name, str) and name in READY and not folders.is_stored(name)
 
 
 class Model:
@@ -73,8 +63,11 @@ class Model:
         >>> len(Model.load("spectrum").types)
         24
         """
-        stored = folders.Stored(READY_FOLDER / READY[str(path)] if is_ready_name(path) else path, "model")
-        model = cls(migrated(stored.manifest["model"]), dict(stored), stored.path, network)
+        stored = folders.Stored(ready_folder(str(path)) if is_ready_name(path) else path, "model")
+        details = migrated(stored.manifest["model"])
+        if is_ready_name(path):
+            details["layout"] = on_build(details["layout"], str(path))
+        model = cls(details, dict(stored), stored.path, network)
         if network is not None:
             if model.details["shape"]["network"] != "own":
                 raise InputError(f"{path}: has one of oncorigin's networks, so it takes no `network`")
@@ -122,6 +115,23 @@ class Model:
     def tissues(self) -> list[str]:
         """The tissue of each type; the type itself where the training sheet gave none."""
         return [tissue or name for tissue, name in zip(self.details["tissues"], self.types, strict=True)]
+
+    @property
+    def answer_tissues(self) -> list[str]:
+        """`tissues`, and then those that the model knows only as tissues, with no type."""
+        return [*self.tissues, *filter(None, map(tissue_of_output, self.details["extra_outputs"]))]
+
+    @property
+    def name(self) -> str:
+        """A ready model's name without the build, or the name of the model's folder; "" if it is not stored."""
+        if self.path is None:
+            return ""
+        return self.path.name.partition("-")[0] if self.path.parent == READY_FOLDER else self.path.resolve().name
+
+    @property
+    def track_record(self) -> TrackRecord | None:
+        """How a ready model's calls fared on patients that it never saw. `track_record.tally_of` sums it up."""
+        return self.details.get("track_record")
 
     @cached_property
     def columns(self) -> Columns:
@@ -200,8 +210,8 @@ class Model:
 
 
 def as_model(model: Model | PathLike, cohort: Cohort | None = None) -> Model:
-    """`exome` stands for the weights on the cohort's own build."""
+    """A ready model's name stands for its weights on the cohort's own build."""
     if isinstance(model, Model):
         return model
-    on_build = f"{model}-{cohort.layout.describe().get('build')}" if cohort else ""
-    return Model.load(on_build if is_ready_name(model) and is_ready_name(on_build) else model)
+    with_build = f"{model}-{cohort.layout.describe().get('build')}" if cohort else ""
+    return Model.load(with_build if is_ready_name(model) and is_ready_name(with_build) else model)

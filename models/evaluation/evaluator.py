@@ -100,7 +100,8 @@ class Evaluator:
         for known, scored in enumerate(model.scorer(self.matched, self.device).score_twice(batches)):
             if not known or model.modality.rate_can_be_told:
                 shares = model.calibration.probabilities(scored)
-                called = model.limits.refusals(shares, scored.sizes, self.unlike_training[scored.sample]) == ""
+                doubts = dict(zip(model.details["extra_outputs"], scored.extra.T, strict=True))
+                called = model.limits.refusals(shares, scored.sizes, self.unlike_training[scored.sample], doubts) == ""
                 sets = model.sets(shares, scored.sizes, scored.rate)
                 yield bool(known), Answers(scored.sample, scored.sizes, labels[scored.sample], shares, called, sets)
 

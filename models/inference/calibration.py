@@ -23,7 +23,7 @@ def _terms(knots: list[float], scored: Scored) -> np.ndarray:
     return np.stack([*hats, np.log(np.where(scored.rate > 0, scored.rate, 1)) / 2], axis=1)
 
 
-def _fit_temperature(knots: list[float], scored: Scored, truth: np.ndarray, donors: int) -> list[float]:
+def _fit_temperature(knots: list[float], scored: Scored, truth: np.ndarray, donors: int, lowest: float) -> list[float]:
     from scipy.optimize import minimize
 
     terms, scores = _terms(knots, scored), scored.scores.astype(float)
@@ -39,9 +39,10 @@ def _fit_temperature(knots: list[float], scored: Scored, truth: np.ndarray, dono
         slope = 2 * (misses * drift).sum(axis=1) @ terms / len(truth)
         return (misses**2).sum(axis=1).mean() + weights @ pull @ weights, slope + 2 * pull @ weights
 
+    bounds = [(lowest, 8)] * len(knots) + [(-3, 8 if lowest < 0 else 0)]  # the last term is never positive
     # Where the scores are so sharp that every share is 0 or 1, there is no slope to follow.
     start = min((np.r_[np.full(len(knots), level), 0] for level in (0, 2, 4, 6)), key=lambda point: loss(point)[0])
-    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=[(-3, 8)] * len(start)).x.round(6).tolist()
+    return minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x.round(6).tolist()
 
 
 def _floor(shares_of_truth: np.ndarray) -> float:
@@ -60,11 +61,26 @@ class Calibration:
     hidden_floor: float
 
     @classmethod
-    def fit(cls, hidden: Scored, known: Scored, labels: np.ndarray, donors: np.ndarray, seed: int) -> Calibration:
-        """From validation draws at several rates. `labels` and `donors` are by sample."""
+    def fit(
+        cls,
+        hidden: Scored,
+        known: Scored,
+        labels: np.ndarray,
+        donors: np.ndarray,
+        seed: int,
+        *,
+        may_sharpen: bool = True,
+    ) -> Calibration:
+        """From validation draws at several rates. `labels` and `donors` are by sample.
+
+        Without `may_sharpen` no temperature is below 1, for draws that stand for only some of the types.
+        """
         truth, donor = labels[known.sample], np.unique(donors, return_inverse=True)[1][known.sample]
         knots = np.unique(np.quantile(np.log1p(known.sizes), np.linspace(0.02, 0.98, _KNOTS)).round(2)).tolist()
-        weights = (_fit_temperature(knots, scored, truth, len(set(donor))) for scored in (hidden, known))
+        weights = (
+            _fit_temperature(knots, scored, truth, len(set(donor)), -3 if may_sharpen else 0)
+            for scored in (hidden, known)
+        )
         fitted = cls(knots, next(weights), next(weights), np.unique(known.rate).tolist(), [], 0.0)
         shuffled = np.random.default_rng(seed).permutation(len(truth))
 

@@ -3,9 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
+from itertools import zip_longest
 
 import numpy as np
 
+from oncorigin.engine.arrays import Floats
+from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.errors import InputError, check_choice, name_some
 from oncorigin.engine.io.files import InputFile
 from oncorigin.engine.io.output import PathLike
@@ -62,19 +65,39 @@ def _prior_shares(prior: Prior, types: list[str]) -> np.ndarray:
     return shares
 
 
-def type_weights(model: Model, sex: str | None, prior: Prior | None) -> np.ndarray:
-    """What to multiply the probabilities by. A prior replaces the types' shares among the training samples."""
-    weights = np.ones(len(model.types))
+def _sex_weights(model: Model, sex: str) -> Floats:
+    is_female = check_choice("the sex", sex, ("female", "male", "f", "m"))[0] == "f"
+    answers = zip_longest(model.types, model.answer_tissues, fillvalue="")
+    names = [f"{name} {tissue}".lower().replace("_", " ") for name, tissue in answers]
+    female = np.array(
+        [next((share for words, share in _FEMALE_SHARES.items() if re.search(words, name)), 0.5) for name in names]
+    )
+    weights = female if is_female else 1 - female
+    # A network that reads the sex has already weighed it, but only a zero is certain.
+    return (weights > 0).astype(float) if "sex" in model.details["covariates"] else weights
+
+
+def type_weights(model: Model, sex: str | None, prior: Prior | None) -> Floats:
+    """What to multiply the probabilities by: a weight for each of `model.answer_tissues`.
+
+    A prior replaces the types' shares in training. It leaves the share of a tissue without a type as it is.
+    """
+    weights, types = np.ones(len(model.answer_tissues)), len(model.types)
     if prior is not None:
-        weights *= _prior_shares(prior, model.types) / model.details["trained_on"]
+        trained = np.array(model.details["settings"].get("answer_shares", model.details["trained_on"]), float)[:types]
+        given = _prior_shares(prior, model.types)
+        weights[:types] = given / (given.sum() or 1) * trained.sum() / np.where(trained > 0, trained, trained.mean())
     if sex is not None:
-        is_female = check_choice("the sex", sex, ("female", "male", "f", "m"))[0] == "f"
-        names = [name.lower().replace("_", " ") for name in model.types]
-        female = np.array(
-            [next((share for words, share in _FEMALE_SHARES.items() if re.search(words, name)), 0.5) for name in names]
-        )
-        log.info("Types that --sex bears on: %s", name_some(np.array(model.types)[female != 0.5]) or "none")
-        weights *= female if is_female else 1 - female
-    if not weights.any():
+        bears_on = np.array(model.types)[(_sex_weights(model, "f") != _sex_weights(model, "m"))[:types]]
+        log.info("Types that --sex bears on: %s", name_some(bears_on) or "none")
+        weights *= _sex_weights(model, sex)
+    if not weights[:types].any():
         raise InputError("the prior and the sex together rule out every type")
     return weights
+
+
+def sample_weights(model: Model, cohort: Cohort, sex: str | None, prior: Prior | None) -> Floats:
+    """`type_weights` for each sample, by the sheet's `sex`. `sex` is for samples whose sheet gives none."""
+    given = cohort.column("sex") if "sex" in cohort.sheet.column_names else [""] * len(cohort)
+    weights = {own: type_weights(model, own or sex, prior) for own in sorted(set(given))}
+    return np.array([weights[own] for own in given])

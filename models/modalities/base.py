@@ -123,6 +123,10 @@ class Modality[Samples: Cohort, Layout: Features](ABC):
     ) -> Texts:
         """For each sample, why no draw of it can be called, or "". Only the samples `rows` need be looked at."""
 
+    @abstractmethod
+    def lacking(self, matched: Samples, sample: int) -> list[str]:
+        """What more of this kind of data the model could read of a sample, as phrases for the user."""
+
     def rates_for_sets(self, layout: Layout, sizes: Integers, told: Floats) -> Floats:
         """The rate that chooses each draw's conformal threshold."""
         return told

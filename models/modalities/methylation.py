@@ -113,6 +113,10 @@ class Methylation(Modality[MethylationCohort, ProbeLayout]):
         reasons[odd & limits.covers(matched.sizes)] = "the betas are unlike those of any tissue that the model knows"
         return reasons
 
+    def lacking(self, matched: MethylationCohort, sample: int) -> list[str]:
+        missing = matched.layout.width - matched.sizes[sample]
+        return [f"values for the {missing:,} of the model's probes that have none"] if missing > 1 else []
+
     def rates_for_sets(self, layout: ProbeLayout, sizes: Integers, told: Floats) -> Floats:
         return sizes / layout.width
 

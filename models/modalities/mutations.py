@@ -9,7 +9,7 @@ from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.layout import Layout
 from oncorigin.models.explain.columns import Columns
-from oncorigin.models.inference.assay_guess import EXOME, GENOME, PANEL, guess_assays
+from oncorigin.models.inference.assay_guess import ASSAYS, GENOME, declared_assays, guess_assays, wrong_assays
 from oncorigin.models.inference.limits import Limits
 from oncorigin.models.modalities.base import DrawRange, Modality, Paper, spread_rates
 
@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 _FEWEST_SNVS = 5
 _MOST_SOMATIC = 3_000_000  # a germline genome has over 3.5 million SNVs
 _MOST_WITHOUT_CONTEXT = 0.2
-_GENOME_BURDEN = 1000
+_GENOME_BURDEN = _AMPLE_SNVS = 1000
+_FEWEST_FOR_CONTEXTS = 10
 
 
 class Mutations(Modality[MutationCohort, Layout]):
@@ -76,10 +77,10 @@ class Mutations(Modality[MutationCohort, Layout]):
         typical: Floats,
         threads: int | None,
     ) -> Limits:
-        sizes, guessed = cohort.sizes[rows], guess_assays(cohort, threads)[rows]
-        enough = 0.1 * max(np.sum(guessed != ""), 1)
-        assays = [name for name in (GENOME, EXOME, PANEL) if np.sum(guessed == name) > enough]
-        if not cohort.layout.genome and np.median(sizes) >= _GENOME_BURDEN:
+        sizes, guessed = cohort.sizes[rows], guess_assays(cohort)[rows]
+        enough, declared = 0.1 * max(np.sum(guessed != ""), 1), set(declared_assays(cohort)[rows])
+        assays = [name for name in ASSAYS if np.sum(guessed == name) > enough or name in declared]
+        if not assays and not cohort.layout.genome and np.median(sizes) >= _GENOME_BURDEN:
             assays = [GENOME]
         fewest = max(int(validated.min()) // 2, _FEWEST_SNVS)
         most = int(min(1.5 * rate * np.quantile(sizes, 0.999), _MOST_SOMATIC))
@@ -94,15 +95,22 @@ class Mutations(Modality[MutationCohort, Layout]):
         threads: int | None,
         rows: Integers | None = None,
     ) -> Texts:
-        reasons = np.full(len(cohort), "", object)
-        for at, assay in enumerate(guess_assays(cohort, threads) if limits.assays else ()):
-            if assay and assay not in limits.assays:
-                reasons[at] = f"the SNVs lie as in {assay} data, and the model is for {' or '.join(limits.assays)} data"
+        reasons = wrong_assays(cohort, limits.assays)
         lacks_contexts = cohort.without_context > limits.without_context * cohort.sizes
         for at in np.flatnonzero(lacks_contexts & (reasons == "")).tolist():
             missing = cohort.without_context[at] / cohort.sizes[at]
             reasons[at] = f"contexts are missing for {missing:.0%} of the SNVs; give --reference"
         return reasons
+
+    def lacking(self, matched: MutationCohort, sample: int) -> list[str]:
+        size = matched.sizes[sample]
+        wanted = {
+            "more variants (a larger assay, deeper sequencing or tumour tissue)": size < _AMPLE_SNVS,
+            "contexts (--reference)": matched.layout.channels == 96
+            and size >= _FEWEST_FOR_CONTEXTS
+            and matched.without_context[sample] > _MOST_WITHOUT_CONTEXT * size,
+        }
+        return [text for text, lacks in wanted.items() if lacks]
 
     def counted_for(self, layout: Layout, cohort: MutationCohort, threads: int | None) -> MutationCohort:
         """Calls take the model's bins and genes, whatever those are."""

@@ -6,11 +6,13 @@ import numpy as np
 
 from oncorigin.engine.errors import InputError
 from oncorigin.models.networks.base import Network
+from oncorigin.models.networks.genome import GenomeNetwork
 from oncorigin.models.networks.methylation import MethylationNetwork
 from oncorigin.models.networks.mutations import MutationNetwork
 from oncorigin.models.networks.paper import PaperNetwork
 
 NETWORKS: dict[str, Callable[..., Network]] = {
+    "genome": GenomeNetwork,
     "methylation": MethylationNetwork,
     "mutations": MutationNetwork,
     "paper": PaperNetwork,

@@ -1,9 +1,12 @@
 """The default network for beta values."""
 
+from typing import NotRequired
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from oncorigin.models.guards.decoys import made_up_betas
 from oncorigin.models.networks.base import Fixed, Network, Targets, Training
 from oncorigin.models.networks.layers import CovariateScale, Ensemble, EnsembleShape
 
@@ -14,6 +17,7 @@ _JITTER = 0.3
 class MethylationShape(EnsembleShape):
     features: int
     curves: int  # cosines of each probe's logit
+    guarded: NotRequired[bool]  # whether one more output, after the types, stands for an unknown tissue
 
 
 class MethylationNetwork(Network):
@@ -23,7 +27,9 @@ class MethylationNetwork(Network):
         self.probes, self.curves, covariates = shape["features"], shape["curves"], shape.get("covariates", 0)
         self.mean = Fixed(np.zeros(self.probes, np.float32))
         self.covariates = CovariateScale(covariates) if covariates else None
-        self.ensemble = Ensemble(self.probes * (2 + self.curves) + 2 * covariates, shape["types"], shape, rng)
+        self.guarded = shape.get("guarded", False)
+        inputs = self.probes * (2 + self.curves) + 2 * covariates
+        self.ensemble = Ensemble(inputs, shape["types"] + self.guarded, shape, rng)
 
     def encode(self, rows: jax.Array, rate: jax.Array, held_out: jax.Array | None = None) -> Blocks:
         betas, covariates = jnp.split(rows, [self.probes], axis=-1)
@@ -36,6 +42,8 @@ class MethylationNetwork(Network):
     def vary(self, encoded: Blocks, targets: Targets, training: Training) -> tuple[Blocks, Targets]:
         """Jitter the betas, and turn a tenth of the rows into what one to four sequencing reads would show."""
         betas = encoded["betas"]
+        if self.guarded:
+            betas, targets = made_up_betas(betas, encoded["present"], targets, training.fork(3))
         depth = jnp.floor(training.fork(0).uniform((len(betas), 1)) * 40) + 1
         reads = sum((training.fork(1).fork(read).uniform(betas.shape) < betas) * (read < depth) for read in range(4))
         noise = (training.fork(2).uniform(betas.shape) - 0.5) * _JITTER * jnp.sqrt(betas * (1 - betas))

@@ -1,9 +1,12 @@
 """The default network for bins, spectrum and genes."""
 
+from typing import NotRequired
+
 import jax
 import jax.numpy as jnp
 import numpy as np
 
+from oncorigin.models.guards.decoys import Decoys
 from oncorigin.models.networks.base import Fixed, Network, Targets, Training
 from oncorigin.models.networks.layers import CovariateScale, Ensemble, EnsembleShape
 
@@ -22,6 +25,7 @@ class MutationShape(EnsembleShape):
     genes: int
     read_genes: int  # how many of the genes the network reads
     levels: int  # of smoothing in the regional profiles
+    extra_outputs: NotRequired[int]  # after the types; if there are any, they end in `DECOY_OUTPUTS`
 
 
 class MutationNetwork(Network):
@@ -31,7 +35,7 @@ class MutationNetwork(Network):
 
     def __init__(self, shape: MutationShape, rng: np.random.Generator) -> None:
         self.bins, self.channels, self.genes = shape["bins"], shape["channels"], shape["genes"]
-        self.types, self.levels = shape["types"], shape["levels"]
+        self.types, self.levels, self.extra_outputs = shape["types"], shape["levels"], shape.get("extra_outputs", 0)
         self.profiles = Fixed(np.zeros((self.bins, self.levels * self.types), np.float32))
         self.background = Fixed(np.zeros(self.bins + self.channels + self.genes, np.float32))  # counts for each SNV
         self.typical = Fixed(np.zeros(1, np.float32))  # the mean log burden
@@ -39,7 +43,7 @@ class MutationNetwork(Network):
         covariates = shape.get("covariates", 0)
         self.covariates = CovariateScale(covariates) if covariates else None
         inputs = 2 * self.channels + shape["read_genes"] + 2 * self.levels * self.types + 4 + 2 * covariates
-        self.ensemble = Ensemble(inputs, self.types, shape, rng)
+        self.ensemble = Ensemble(inputs, self.types + self.extra_outputs, shape, rng)
 
     def _split(self, rows: jax.Array) -> list[jax.Array]:
         """The bins, the spectrum, the genes and the covariates."""
@@ -61,7 +65,7 @@ class MutationNetwork(Network):
         return encoded
 
     def vary(self, encoded: Blocks, targets: Targets, training: Training) -> tuple[Blocks, Targets]:
-        """Pool some draws with another of the same type, as if of one tumour; jitter spectra; hide some rates."""
+        """Pool some draws with another of the same type, as if of one tumour; add decoys; jitter; hide some rates."""
         labels, rate = targets.label, encoded["rate"]
         rows = len(labels)
         fits = (labels[:, None] == labels) & ~jnp.eye(rows, dtype=bool) & (rate + rate.T <= 1.5)
@@ -71,6 +75,10 @@ class MutationNetwork(Network):
         varied = dict(encoded)
         for name in ("ratios", "spectrum", "genes", "rate"):
             varied[name] = encoded[name] + pooled * encoded[name][partner]
+        if self.extra_outputs:
+            counts = {name: varied[name] for name in ("ratios", "spectrum", "genes")}
+            counts, targets = Decoys().disguise(counts, targets, training.fork(4))
+            varied |= counts
         varied["spectrum"] *= jnp.exp(_SPECTRUM_JITTER * (2 * training.fork(3).uniform((rows, self.channels)) - 1))
         # A sample of unknown rate is unlikely to be one that would leave a typical tumour hardly an SNV.
         hidden = _HIDDEN_RATE_SHARE * jnp.minimum(varied["rate"] * jnp.exp(self.typical[...]) / _PLAUSIBLE_SNVS, 1)

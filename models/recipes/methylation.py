@@ -5,6 +5,7 @@ import numpy as np
 from oncorigin.engine.cohorts.methylation import MethylationCohort
 from oncorigin.engine.methylation.selection import compare_tissues
 from oncorigin.models.covariates import read_covariates
+from oncorigin.models.guards.kinds import UNKNOWN_TISSUE
 from oncorigin.models.networks.methylation import MethylationNetwork, MethylationShape
 from oncorigin.models.recipes.default import FEW_FEATURES, DefaultRecipe, ensemble_members
 from oncorigin.models.training.setup import Hyperparameters, TrainingSetup
@@ -26,6 +27,7 @@ def methylation_setup(
         network="methylation",
         features=len(kept),
         curves=4 if few else 0,
+        guarded=True,
         covariates=len(columns),
         types=len(split.types),
         members=ensemble_members(len(kept)),
@@ -36,4 +38,6 @@ def methylation_setup(
     network.mean.set_value(statistics.mean[kept].astype(np.float32))
     if network.covariates:
         network.covariates.fit(covariates[rows])
-    return recipe.setup_for(network, shape, _HYPERPARAMETERS, cohort, split, seed, most_steps=8000 if few else 3000)
+    setup = recipe.setup_for(network, shape, _HYPERPARAMETERS, cohort, split, seed, most_steps=8000 if few else 3000)
+    setup.extra_outputs = (UNKNOWN_TISSUE,)
+    return setup

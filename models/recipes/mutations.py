@@ -6,6 +6,7 @@ from oncorigin.engine.arrays import Floats
 from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.features.layout import Layout
 from oncorigin.models.covariates import read_covariates
+from oncorigin.models.guards.kinds import DECOY_OUTPUTS
 from oncorigin.models.networks.mutations import MutationNetwork, MutationShape
 from oncorigin.models.recipes.default import DefaultRecipe, ensemble_members
 from oncorigin.models.recipes.profiles import capped_sums, log_ratios, most_telling, with_hotspots
@@ -57,6 +58,7 @@ def mutation_setup(
         levels=len(_LEVELS) if layout.bins else 0,
         covariates=len(columns),
         types=types,
+        extra_outputs=len(DECOY_OUTPUTS),
         members=ensemble_members(layout.width),
         layers=2,
         units=256,
@@ -74,6 +76,7 @@ def mutation_setup(
 
     groups = [rows[folds == fold] for fold in range(fold_count)]
     setup = recipe.setup_for(network, shape, _HYPERPARAMETERS, cohort, split, seed, most_steps=4000, groups=groups)
+    setup.extra_outputs = DECOY_OUTPUTS
     if layout.bins:  # a tumour would look too much like a profile that it is part of
         bins = sums[..., : layout.bins]
         setup.held_out = np.stack([log_ratios((bins.sum(axis=0) - fold).clip(0), _LEVELS) for fold in bins])

@@ -107,7 +107,7 @@ class TrainingJob:
             validation_accuracy=outcome.accuracy,
             calibration=asdict(calibration),
             limits=asdict(limits),
-            reliability=self._reliability(cohort, hidden, calibration, limits, typical),
+            reliability=self._reliability(setup, hidden, calibration, limits, typical),
         )
         samples = {
             "sample": cohort.samples,
@@ -140,14 +140,15 @@ class TrainingJob:
         return hidden, told
 
     def _reliability(
-        self, matched: Cohort, hidden: Scored, calibration: Calibration, limits: Limits, typical: Floats
+        self, setup: TrainingSetup, hidden: Scored, calibration: Calibration, limits: Limits, typical: Floats
     ) -> list[metrics.SizeRow]:
-        probabilities = calibration.probabilities(hidden)
+        matched, probabilities = setup.cohort, calibration.probabilities(hidden)
         right = probabilities.argmax(axis=1) == self.split.labels[hidden.sample]
         unlike = MODALITIES[matched.kind].unlike_training(
             limits, self.cohort, matched, typical, self.threads, np.unique(hidden.sample)
         )
-        called = limits.refusals(probabilities, hidden.sizes, unlike[hidden.sample]) == ""
+        doubts = dict(zip(setup.extra_outputs, hidden.extra.T, strict=True))
+        called = limits.refusals(probabilities, hidden.sizes, unlike[hidden.sample], doubts) == ""
         return metrics.by_size(hidden.sizes, right, called, matched.donors[hidden.sample])
 
 

@@ -12,7 +12,7 @@ from oncorigin.engine.sampling.plans import rate_to_ppm
 from oncorigin.engine.storage.folders import is_stored
 from oncorigin.models.devices import choose_devices
 from oncorigin.models.inference.prediction import Predictions
-from oncorigin.models.inference.priors import Prior, type_weights
+from oncorigin.models.inference.priors import Prior, sample_weights
 from oncorigin.models.model import Model, as_model
 
 
@@ -60,7 +60,7 @@ def predict(
     loaded = as_model(model)
     if rate is not None and rate_to_ppm(rate) and not loaded.modality.rate_can_be_told:
         raise InputError(f"--rate does nothing for {loaded.kind}: a sample shows its own coverage")
-    weights, processor = type_weights(loaded, sex, prior), choose_devices(device, threads)[0]
+    processor = choose_devices(device, threads)[0]
     cohort = stored = _stored_cohort(inputs)
     if cohort is None:
         from oncorigin.engine.ingest.ingest import ingest
@@ -78,6 +78,7 @@ def predict(
         matched = loaded.modality.counted_for(loaded.layout, cohort, threads)
     else:
         matched = loaded.matched(cohort, threads)
+    weights = sample_weights(loaded, cohort, sex, prior)
     predictions = Predictions.of(loaded, cohort, matched, rate, weights, processor, threads)
     if report is not None:
         from oncorigin.reports.patient import write_patient_pages

@@ -6,9 +6,10 @@ import pytest
 
 import oncorigin
 from oncorigin import InputError
-from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, driver_genes
-from oncorigin.models.model import READY_FOLDER
+from oncorigin.engine.sampling.noise import SPECTRA
+from oncorigin.models.inference.ready import READY_FOLDER
 from oncorigin.reports.patient import page_names
+from scripts.ready.false_calls import false_calls
 from tests.support import DATA, ROOT, needs_data, random_calls, vcf, write
 
 EXAMPLE = ROOT / "examples" / "simulated_exome.vcf"
@@ -21,15 +22,12 @@ def test_a_file_is_counted_in_the_models_layout(model, cohort, simulation):
 
 
 def panel():
-    genes = driver_genes(BUILDS["GRCh37"])[:12]
-    places = {"chrom": [CHROMOSOMES[gene.chromosome] for gene in genes], "pos": [gene.start + 9 for gene in genes]}
-    return pa.table({**places, "ref": ["C"] * 12, "alt": ["T"] * 12})
+    return false_calls(["s"], np.array([12]), SPECTRA["flat"], "IMPACT410")
 
 
 @pytest.mark.parametrize(
     ("name", "calls", "reason"),
     [
-        ("spectrum", lambda: random_calls({"s": 3}), "too few SNVs: 3"),
         ("spectrum", lambda: random_calls({"s": 3_100_000}), "are they germline"),
         ("spectrum", lambda: random_calls({"s": 500}).drop(["context"]), "contexts are missing for 100%"),
         ("spectrum", lambda: EXAMPLE, "as in exome data"),
@@ -44,6 +42,13 @@ def test_input_unlike_the_training_data_gets_no_call(name, calls, reason):
     assert (record["type1"], record["p1"], record["set90"]) == (None, None, "")
 
 
+def test_a_sample_with_too_few_snvs_is_uncertain_but_not_refused():
+    (record,) = oncorigin.predict("spectrum", random_calls({"s": 3}), build="GRCh37").records()
+    assert (record["call"], record["tissue_call"], record["model"]) == ("uncertain", "uncertain", "spectrum")
+    assert "too few SNVs: 3" in record["reason"]
+    assert 0 < record["p1"] <= record["tissue_p"]
+
+
 def test_an_empty_sample_gets_no_probabilities(tmp_path):
     (record,) = oncorigin.predict("exome", write(tmp_path / "s.vcf", vcf([])), report=tmp_path / "pages").records()
     assert (record["call"], record["type1"], record["p1"], record["snvs"]) == ("uncertain", None, None, 0)
@@ -56,7 +61,7 @@ def test_the_other_build_is_refused_without_a_chain():
 
 
 def test_sex_and_prior_reweight_the_types(tmp_path):
-    calls = oncorigin.ingest(random_calls({"s": 6}), build="GRCh37")
+    calls = oncorigin.ingest(false_calls(["s"], np.array([6]), SPECTRA["flat"], "exome"), build="GRCh37")
     plain, model = oncorigin.predict("exome", calls).probabilities[0], oncorigin.Model.load("exome")
     for sex, ruled_out in (("male", {"CESC", "OV", "UCEC", "UCS"}), ("F", {"PRAD", "TGCT"})):
         shares = oncorigin.predict(model, calls, sex=sex).probabilities[0]
@@ -90,7 +95,7 @@ def test_names_stay_text_in_pages_and_paths(tmp_path):
 
 
 def test_the_ready_models_are_small():
-    assert 1e6 < sum(path.stat().st_size for path in READY_FOLDER.rglob("*")) < 10e6
+    assert 1e6 < sum(path.stat().st_size for path in READY_FOLDER.rglob("*")) < 30e6
 
 
 @needs_data
