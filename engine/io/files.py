@@ -1,10 +1,8 @@
 """Input files as blocks of whole lines, whether plain, compressed or a workbook."""
 
 import io
-import lzma
 import math
 import os
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,6 +22,7 @@ BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 1 << 16
 _ENCODINGS = ["utf_16", "utf_8", "cp1252"]  # UTF-16 only with its byte order mark
 _COMPRESSIONS: dict[bytes, Literal["gz", "xz", "bz2"]] = {b"\x1f\x8b": "gz", b"\xfd7zXZ": "xz", b"BZh": "bz2"}
+_DECOMPRESSORS = ("zlib", "zlib_ng", "igzip_lib", "_lzma", "lzma")
 _BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -33,7 +32,10 @@ def reading(name: PathLike) -> Iterator[None]:
     """Turn the system's and the decompressors' errors into one that names the file."""
     try:
         yield
-    except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError) as error:
+    except Exception as error:
+        # xopen picks among gzip libraries, whose errors share no class.
+        if not isinstance(error, OSError | EOFError | UnicodeError) and type(error).__module__ not in _DECOMPRESSORS:
+            raise
         cause = getattr(error, "strerror", None) or f"cut off or corrupt ({error})"
         raise InputError(f"{name}: {cause}") from error
 

@@ -1,8 +1,13 @@
 """Which of a matrix's columns name samples, and which are only row numbers or summaries."""
 
 import re
+import warnings
 from collections.abc import Sequence
 
+import numpy as np
+
+from oncorigin.engine.arrays import Floats
+from oncorigin.engine.errors import InputError
 from oncorigin.engine.io.headers import MISSING, find_columns, plain
 
 SAMPLE_NAMES = ("sample", "sample_id", "sample_name", "tumor_sample_barcode", "icgc_sample_id", "samples")
@@ -31,6 +36,18 @@ def is_index(name: str) -> bool:
 def is_summary(name: str) -> bool:
     """Whether a heading is a statistic's, such as `Total` or `Row mean`."""
     return bool(_SUMMARY.fullmatch(plain(name)))
+
+
+def check_summary(source: str, name: str, values: Floats, samples: Floats, rounding: float) -> None:
+    """Raise unless `values` are a statistic of the rows of `samples`: `SD` may also be a patient's initials."""
+    with warnings.catch_warnings(action="ignore"):  # of rows with no value
+        spreads = [np.nanvar(samples, axis=0, ddof=lost) for lost in (0, 1)]
+        known = [*(of(samples, axis=0) for of in (np.nansum, np.nanmean, np.nanmedian)), *spreads, *np.sqrt(spreads)]
+        if not any(np.any(abs(values - one) < rounding) and not np.any(abs(values - one) >= rounding) for one in known):
+            raise InputError(
+                f"{source}: {name!r} is named like a summary, but is not the sum or mean of the samples; "
+                "delete it, or rename it if it is a sample"
+            )
 
 
 def is_row_numbers(name: str, cells: Sequence[str]) -> bool:

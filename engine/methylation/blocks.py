@@ -56,11 +56,8 @@ class Matrix(NamedTuple):
 
 def has_probes(header: Sequence[str]) -> bool:
     """Whether this is a header of probes. A row of EPIC v2's manifest names one probe twice, and is not."""
-    names = [name for cell in header[:200] if (name := probe_name(cell))]
-    return len(set(names)) > 1 or (
-        len(names) > 1
-        and sum("_" in cell for cell in header[:200] if probe_name(cell)) == len(names) == len(header) - 1
-    )
+    spellings = {cell for cell in header[:200] if probe_name(cell)}
+    return len(set(map(probe_name, spellings))) > 1 or sum("_" in cell for cell in spellings) > 1
 
 
 def with_samples_in_rows(header: Sequence[str], first_rows: Sequence[Sequence[str]]) -> Matrix:

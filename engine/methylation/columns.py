@@ -5,9 +5,11 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
+import numpy as np
+
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.io.headers import MISSING, plain
-from oncorigin.engine.io.matrices import is_index, is_number, is_row_numbers, is_summary
+from oncorigin.engine.io.matrices import check_summary, is_index, is_number, is_row_numbers, is_summary
 from oncorigin.engine.runtime import log
 
 DETECTED_BELOW = 0.01  # a beta with a higher detection p-value is missing
@@ -49,10 +51,11 @@ class ValueColumn(NamedTuple):
 
 def value_columns(source: str, header: Sequence[str], first_cells: Mapping[int, Sequence[str]]) -> list[ValueColumn]:
     """Each sample's columns. `first_cells` has the first cells of every column but the probes'."""
-    numbers = {at: _numbers(cells) for at, cells in first_cells.items()}
+    numbers = {at: [one for one in map(_number, cells) if one == one] for at, cells in first_cells.items()}
     places = _not_annotation(source, header, first_cells, numbers)
     tests = _p_value_columns(header, places, numbers)
     places = [at for at in places if at not in tests]
+    places = _without_summaries(source, header, places, first_cells)
     columns = _named_betas(header, places) or _intensities(source, header, places, numbers)
     if columns and columns[0].unmethylated is not None:
         _refuse_thousands(source, [cell for column in columns for cell in first_cells[column.value]])
@@ -69,14 +72,24 @@ def value_columns(source: str, header: Sequence[str], first_cells: Mapping[int, 
     return [column._replace(p_value=p_value_of(column)) for column in columns]
 
 
-def _numbers(cells: Sequence[str]) -> list[float]:
-    numbers = []
-    for cell in filter(is_number, cells):
-        try:
-            numbers.append(float(cell.removeprefix("<").replace(",", ".")))
-        except ValueError:
-            continue
-    return numbers
+def _number(cell: str) -> float:
+    try:
+        return float(cell.removeprefix("<").replace(",", ".")) if is_number(cell) else np.nan
+    except ValueError:
+        return np.nan
+
+
+def _without_summaries(
+    source: str, header: Sequence[str], places: list[int], first_cells: Mapping[int, Sequence[str]]
+) -> list[int]:
+    named = [at for at in places if is_summary(header[at])]
+    if not named or not (kept := [at for at in places if at not in named]):
+        return places
+    values = {at: np.array(list(map(_number, first_cells[at]))) for at in places}
+    for at in named:
+        check_summary(source, header[at], values[at], np.array([values[other] for other in kept]), 0.01)
+    log.warning("%s: left out as a summary of the samples: %s", source, name_some(header[at] for at in named))
+    return kept
 
 
 def _not_annotation(
@@ -90,7 +103,7 @@ def _not_annotation(
         if not name and 2 * len(numbers[at]) > len(cells) and has_fractions:
             raise InputError(f"{source}: column {at + 1} has values and no sample name")
         is_text = not numbers[at] and any(cell.lower() not in MISSING and "inf" not in cell.lower() for cell in cells)
-        if is_text or is_row_numbers(name, cells) or (is_summary(name) and len(first_cells) > 2):
+        if is_text or is_row_numbers(name, cells):
             surprising.append(name)
         elif name:
             kept.append(at)

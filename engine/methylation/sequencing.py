@@ -46,6 +46,7 @@ _TEXT_ROLES = ("chromosome", "name", "score", "percent")
 # Codes of the SAM specification, ChEBI numbers and modbam2bed's names. Anything else in column 4 is just a name.
 _HYDROXYMETHYL = {"h", "5hmC", "76792"}  # arrays read 5mC and 5hmC alike
 _OTHER_MODIFICATIONS = {*"fcgebaonATGUN", "5fC", "5caC", "4mC", "5hmU", "5fU", "5caU", "6mA", "5oxoG", "Xao", "21839"}
+_BUILD_STATEMENT = re.compile(r"(?im)\bdb=\S+|^#+ *(?:genome|assembly|reference|build).*")
 _NEAR_BASES = 100
 _LEAST_NEAR, _LEAST_HIT = 10, 0.15  # see `_Probes.check_build`
 
@@ -71,34 +72,31 @@ def _fits(shape: str) -> Callable[[list[str]], object]:
 def _blocks(file: InputFile, first: Header, columns: Mapping[str, int], options: ValueOptions) -> Iterator[Block]:
     if not options.manifest:
         raise InputError(f"{file.name}: sequencing calls are read at probe positions, so they need --manifest")
-    stated = builds_named_in(
-        " ".join(
-            re.findall(
-                r"(?im)\bdb=\S+|^#+ *(?:genome|assembly|reference|build).*", file.head[: first.start].decode("latin-1")
-            )
-        )
-    )
+    statements = _BUILD_STATEMENT.findall(file.head[: first.start].decode("latin-1"))
+    stated = builds_named_in(" ".join(statements))
     build = options.genome.name if options.genome else min(stated, default=None)
     if stated and build not in stated:
         raise InputError(f"{file.name}: its header says {min(stated)}, but --build says {build}")
     probes = _Probes(file.name, options.manifest, build)
     # modkit separates its later columns by spaces.
     mixed = first.separator in "\t "
-    width = len(" ".join(first.cells).split()) if mixed else len(first.cells)
+    width = max(len(" ".join(first.cells).split()) if mixed else len(first.cells), max(columns.values()) + 1)
     kinds = tuple((at, CODED if role in _TEXT_ROLES else pa.binary()) for role, at in columns.items())
     dialect = Dialect("\t" if mixed else first.separator, width, kinds, max(columns.values()) + 1, quoted=not mixed)
     line = first.line
     for text in file.blocks(first.start):
         try:
-            table = dialect.parse(
-                re.sub(rb"[ \t]+", b"\t", text) if b"  " in text else text.replace(b" ", b"\t") if mixed else text
-            )
+            table = dialect.parse(_with_tabs(text) if mixed else text)
             probes.add(_calls({role: table[at] for role, at in columns.items()}))
         except RowError as error:
             raise InputError(f"{file.name}, line {line + error.row}: {error.cause}") from None
         line += len(table[columns["place"]])
     probes.check_build()
     yield Block([UNNAMED], options.manifest.probes, probes.betas(options.min_depth)[None], are_betas=True)
+
+
+def _with_tabs(text: bytes) -> bytes:
+    return re.sub(rb"[ \t]+", b"\t", text) if b"  " in text else text.replace(b" ", b"\t")
 
 
 def _calls(table: Mapping[str, pa.Array]) -> _Calls:
@@ -168,7 +166,7 @@ class _Probes:
         hits, near = int(self.hit.sum()), int(self.near.sum())
         if not hits or (near >= _LEAST_NEAR and hits < _LEAST_HIT * near):
             found = (
-                f"only {hits:,} of the {near:,} probes that it has calls beside have a call"
+                f"only {hits:,} of the {near:,} probes that lie among its calls have one"
                 if hits
                 else "no call is at a probe"
             )

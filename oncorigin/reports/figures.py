@@ -15,7 +15,7 @@ from oncorigin.reports.page import percent
 
 WIDTH = 9.5
 BLUE, RED, GREY = "#1b62a5", "#c2412d", "#8793a0"
-_CLASS_COLOURS = ("#03bcee", "#010101", "#e32926", "#a8a6a6", "#a1ce63", "#ebc6c4")  # as COSMIC draws them
+CLASS_COLOURS = ("#03bcee", "#010101", "#e32926", "#a8a6a6", "#a1ce63", "#ebc6c4")  # as COSMIC draws them
 _LONGEST_LABEL = 30
 _MOST_LABELS = 70
 _MOST_TRACK_POINTS = 3000
@@ -121,7 +121,7 @@ def spectra(rows: Mapping[str, np.ndarray], label: str) -> Figure:
     figure, each = _panels(len(rows), 1, 0.85 * len(rows) + 0.65, sharex=True)
     for axes, (name, values) in zip(each, rows.items(), strict=True):
         group = len(values) // 6
-        for at, colour in enumerate(_CLASS_COLOURS):  # one outline a class draws far faster than 96 bars
+        for at, colour in enumerate(CLASS_COLOURS):  # one outline a class draws far faster than 96 bars
             edges = (np.arange(at * group, (at + 1) * group)[:, None] + [-0.38, 0.38]).ravel()
             axes.stairs(np.insert(values[at * group :][:group], range(1, group), 0), edges, fill=True, color=colour)
         _name_panel(axes, name)

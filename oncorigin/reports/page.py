@@ -79,20 +79,22 @@ class Page:
         return file
 
     def table(
-        self, name: str, records: Sequence[Record], caption: str, columns: Mapping[str, str] | None = None
+        self,
+        name: str,
+        records: Sequence[Record],
+        caption: str,
+        columns: Mapping[str, str] | None = None,
+        most: int = _MOST_ROWS_SHOWN,
     ) -> None:
         """`columns` maps the keys to show to their headings; by default all are shown."""
         columns = columns or {key: key.replace("_", " ") for key in records[0]}
-        numbers = {
-            key for record in records[:_MOST_ROWS_SHOWN] for key, value in record.items() if type(value) in (int, float)
-        }
+        numbers = {key for record in records[:most] for key, value in record.items() if type(value) in (int, float)}
         self._parts.append(
             {
                 "kind": "table",
                 "header": [(heading, key in numbers) for key, heading in columns.items()],
-                "rows": [[_shown(key, record.get(key)) for key in columns] for record in records[:_MOST_ROWS_SHOWN]],
-                "caption": caption
-                + f" The first {_MOST_ROWS_SHOWN} rows are shown." * (len(records) > _MOST_ROWS_SHOWN),
+                "rows": [[_shown(key, record.get(key)) for key in columns] for record in records[:most]],
+                "caption": caption + f" The first {most} rows are shown." * (len(records) > most),
                 "file": self._back(name, records),
             }
         )

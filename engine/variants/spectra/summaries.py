@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from oncorigin.engine.arrays import Flags, Floats
-from oncorigin.engine.errors import InputError, name_some
-from oncorigin.engine.io.matrices import is_summary
+from oncorigin.engine.errors import name_some
+from oncorigin.engine.io.matrices import check_summary, is_summary
 from oncorigin.engine.runtime import log
 
 _ROUNDING = 1  # a mean may be rounded, or cut, to a whole number
@@ -26,20 +26,11 @@ def without_summaries(source: str, names: Sequence[str], values: Floats) -> list
     left_out[~named] = _sums_and_means(values[~named])
     samples = values[~left_out]
     for at in np.flatnonzero(named).tolist():
-        if not any(np.all(abs(values[at] - known) < _ROUNDING) for known in _statistics(samples)):
-            raise InputError(
-                f"{source}: {names[at]!r} is named like a summary, but is not the sum or mean of the samples; "
-                "delete it, or rename it if it is a sample"
-            )
+        check_summary(source, names[at], values[at], samples, _ROUNDING)
     if left_out.any():
         listed = name_some(repr(names[at]) for at in np.flatnonzero(left_out).tolist())
         log.warning("%s: left out as a summary of the samples: %s", source, listed)
     return np.flatnonzero(~left_out).tolist()
-
-
-def _statistics(samples: Floats) -> list[Floats]:
-    spread = samples.std(axis=0, ddof=int(len(samples) > 1))
-    return [samples.sum(axis=0), samples.mean(axis=0), np.median(samples, axis=0), spread, spread**2]
 
 
 def _sums_and_means(values: Floats) -> Flags:

@@ -88,6 +88,7 @@ def test_an_undetected_signal_is_missing(read):
     [
         ({"s Methylated": [900] * 3}, "needs both the methylated and the unmethylated signal of 's'"),
         ({"s_M": [7.872, 900, 12.045], "s_U": [300] * 3}, "'7.872' is ambiguous"),
+        ({"s": S, "SD": T}, "'SD' is named like a summary"),
         ({"s green": [900, 50, 3000]}, "too large for an M-value"),
         ({"s": S, "": T}, "column 3 has values and no sample name"),
     ],
