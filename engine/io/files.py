@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     import pyarrow.parquet as pq
 
 NOT_TEXT = "not text in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8"
-LARGEST_WORKBOOK = 256 << 20  # unpacked
 LONGEST_LINE = 32 << 20
 BLOCK_BYTES = 4 << 20
 HEAD_BYTES = 1 << 16
@@ -58,27 +57,6 @@ def open_bytes(path: PathLike) -> IO[bytes]:
     from xopen import xopen
 
     return xopen(path, "rb", threads=0, format=compression)
-
-
-def _workbook_as_text(path: PathLike) -> bytes:
-    """The first worksheet as tab-separated text, so that every reader of text reads workbooks too."""
-    import zipfile
-
-    import fastexcel
-    import polars as pl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > LARGEST_WORKBOOK:
-                raise InputError(f"{path}: unpacks to more than the limit of {LARGEST_WORKBOOK >> 20} MB; use CSV")
-        book = fastexcel.read_excel(Path(path).read_bytes())
-        tabs = (book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string") for name in book.sheet_names)
-        table, *others = (pl.DataFrame(tab) for tab in tabs)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
-        raise InputError(f"{path}: not a readable xlsx workbook ({str(error).splitlines()[0]})") from error
-    if len(table) and any(other.head(1).rows() == table.head(1).rows() for other in others):
-        raise InputError(f"{path}: its table goes on in another worksheet, and only the first is read; join them")
-    return table.write_csv(separator="\t", include_header=False).encode()
 
 
 def _encoding_of(data: bytes) -> str | None:
@@ -132,8 +110,10 @@ class InputFile:
         try:
             start = self._read(HEAD_BYTES)
             if start.startswith(b"PK\x03\x04"):
+                from oncorigin.engine.io.workbooks import workbook_as_text
+
                 self._stream.close()
-                self._stream = io.BytesIO(_workbook_as_text(path))
+                self._stream = io.BytesIO(workbook_as_text(path))
                 start = self._read(HEAD_BYTES)
             elif not start[:2].isascii() and _encoding_of(start[:2]) == "utf_16":
                 self._stream.close()

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from oncorigin import InputError
-from oncorigin.engine.io import files
+from oncorigin.engine.io import workbooks
 from oncorigin.engine.io.sheet import read_sheet
 from oncorigin.engine.io.tsv import write_matrix
 from tests.support import write
@@ -30,11 +31,24 @@ def test_a_parquet_file_of_too_many_rows_is_refused_by_its_footer(tmp_path):
 
 
 def test_a_workbook_is_refused_by_its_unpacked_size(tmp_path, monkeypatch):
-    monkeypatch.setattr(files, "LARGEST_WORKBOOK", 1 << 20)
+    monkeypatch.setattr(workbooks, "MOST_MEGABYTES", 1)
     with zipfile.ZipFile(tmp_path / "s.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/worksheets/sheet1.xml", bytes(2 << 20))
     with pytest.raises(InputError, match="unpacks to more than the limit of 1 MB"):
         read_sheet(tmp_path / "s.xlsx")
+
+
+def test_a_far_cell_in_a_workbook_is_refused_unless_it_is_only_formatted(tmp_path):
+    def book_with(far):
+        with xlsxwriter.Workbook(tmp_path / "s.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_column(0, 0, ["sample", "a"])
+            sheet.write(99_999, 200, far, book.add_format({"bold": True}))
+        return tmp_path / "s.xlsx"
+
+    assert list(read_sheet(book_with("")).samples) == ["a"]
+    with pytest.raises(InputError, match="spans 20,100,000 cells"):
+        read_sheet(book_with("x"))
 
 
 def test_a_written_matrix_has_empty_cells_and_no_formulas(tmp_path):
