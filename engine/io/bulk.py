@@ -94,6 +94,8 @@ def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
     if indices.null_count:
         values, indices = [*values, None], indices.cast(pa.int32()).fill_null(len(values))
     codes = indices.to_numpy()
+    if column.dictionary.type == pa.binary() and all(value and value.isascii() for value in values):
+        return [value.decode().strip() for value in values], codes  # a million probe names come this way
     for at, value in enumerate(values):
         if isinstance(value, bytes) and (value := text_of(value)) is None:
             raise RowError(int(np.argmax(codes == at)), NOT_TEXT)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from oncorigin.engine.io.files import LONGEST_LINE, InputFile, decode_loosely
 MISSING = frozenset(["", ".", "na", "n/a", "nan", "null", "none", "#n/a"])
 _SEPARATORS = "\t,;| "
 _MOST_TITLE_LINES = 1000
+_PUNCTUATION = re.compile(r"[\W_]+")
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 type Accepts = Callable[[list[str]], object]
@@ -19,14 +21,25 @@ type Accepts = Callable[[list[str]], object]
 
 def plain(name: str) -> str:
     """A column name without case, spacing or punctuation."""
-    return re.sub(r"[\W_]+", "", name.lower())
+    return _PUNCTUATION.sub("", name.lower())
+
+
+@lru_cache(maxsize=256)
+def _plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(plain, names))
 
 
 def find_columns(cells: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> dict[str, int]:
-    """For each role, the first column that bears its most preferred name."""
-    places = {plain(cell): at for at, cell in reversed(list(enumerate(cells)))}
-    found = {role: [places[plain(name)] for name in names if plain(name) in places] for role, names in aliases.items()}
-    return {role: columns[0] for role, columns in found.items() if columns}
+    """For each role, the first column that bears its most preferred name.
+
+    >>> find_columns(["Sample ID", "x", "CHR"], {"sample": ["sample", "sample_id"], "donor": ["donor"]})
+    {'sample': 0}
+    """
+    places, found = {plain(cell): at for at, cell in reversed(list(enumerate(cells)))}, {}
+    for role, names in aliases.items():
+        if not places.keys().isdisjoint(known := _plain_names(tuple(names))):
+            found[role] = next(places[name] for name in known if name in places)
+    return found
 
 
 def split_rows(lines: Iterable[str], separator: str, quoted: bool = True) -> Iterator[list[str]]:

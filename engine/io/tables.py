@@ -17,20 +17,10 @@ import pyarrow as pa
 
 from oncorigin.engine.arrays import Floats, Integers
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.io.bulk import CODED, Dialect, RowError, as_text, distinct, map_text, text_buffers, whole  # noqa: F401
+from oncorigin.engine.io.bulk import as_text
 from oncorigin.engine.io.columnar import arrow_batches, arrow_columns, is_arrow
 from oncorigin.engine.io.files import InputFile, decode
-from oncorigin.engine.io.headers import (  # noqa: F401
-    MISSING,
-    Accepts,
-    Header,
-    find_columns,
-    find_header,
-    has_row_names,
-    plain,
-    split_rows,
-    with_row_names,
-)
+from oncorigin.engine.io.headers import Accepts, Header, find_header, split_rows, with_row_names
 
 if TYPE_CHECKING:
     import polars as pl

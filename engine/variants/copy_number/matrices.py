@@ -24,7 +24,12 @@ from oncorigin.engine.io.matrices import SAMPLE_NAMES, is_index, is_summary, sam
 from oncorigin.engine.io.sheet.values import is_unknown
 from oncorigin.engine.io.tables import Limits, Rows, join_rows, locate, row_blocks
 from oncorigin.engine.runtime import log
-from oncorigin.engine.variants.copy_number.segments import calls_of_ratios, has_segments, segment_calls
+from oncorigin.engine.variants.copy_number.segments import (
+    arm_calls_of_genes,
+    calls_of_ratios,
+    has_segments,
+    segment_calls,
+)
 
 _LIMITS = Limits(megabytes=2048, lines=10_000_000, cells=400_000_000)
 _ARM = re.compile(
@@ -183,7 +188,9 @@ def _one_column_each(matrix: _Matrix) -> _Matrix:
     values = matrix.values[:, list(first.values())]
     arms = [at for at, feature in enumerate(first) if _arm(feature)]
     values[:, arms] = np.sign(values[:, arms])
-    return _Matrix(matrix.samples, list(first), values)
+    derived = {} if arms else arm_calls_of_genes(list(first), values)
+    values = np.column_stack([*derived.values(), values]) if derived else values
+    return _Matrix(matrix.samples, [*derived, *first], values)
 
 
 def _arm(name: str) -> str:

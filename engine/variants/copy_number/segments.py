@@ -7,7 +7,7 @@ import numpy as np
 
 from oncorigin.engine.arrays import Floats, Integers
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.genome.builds import CHROMOSOMES, Genome, Region, chromosome_code
+from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, Genome, Region, chromosome_code
 from oncorigin.engine.genome.exons import cancer_genes, gene_spans
 from oncorigin.engine.io.headers import find_columns
 from oncorigin.engine.io.matrices import SAMPLE_NAMES
@@ -17,6 +17,7 @@ from oncorigin.engine.io.tables import Rows
 CHANGED, DEEP = 0.2, 1.0  # the log2 ratios, either way, of a gain or loss and of an amplification or deep deletion
 MOST_OF_ARM = 0.5  # of its covered length, for an arm's gain or loss
 LEAST_COVERED = 0.2  # of an arm, for any call
+_FEWEST_GENES = 5000  # of a matrix, to stand for whole arms
 _COLUMNS = {
     "sample": (*SAMPLE_NAMES, "id", "gdc_aliquot", "aliquot"),
     "chromosome": ("chrom", "chromosome", "chr", "contig", "seqnames"),
@@ -68,6 +69,24 @@ def arms(genome: Genome) -> list[Region]:
     return found
 
 
+def arm_calls_of_genes(genes: Sequence[str], calls: Floats) -> dict[str, Floats]:
+    """Arms from the calls (samples, genes) of a whole exome's genes, by the rule for segments; none from a panel's."""
+    if len(genes) < _FEWEST_GENES:
+        return {}
+    genome, column, found = BUILDS["GRCh37"], {gene: at for at, gene in enumerate(genes)}, {}  # any build will do
+    for arm in arms(genome):
+        own = [
+            gene.name
+            for gene in gene_spans(genome)
+            if gene.chromosome == arm.chromosome and arm.start <= gene.start <= arm.end
+        ]
+        listed = calls[:, [column[gene] for gene in own if gene in column]]
+        found[arm.name] = _arm_calls(
+            np.stack([(listed == call).sum(axis=1) for call in range(-2, 3)], axis=1), len(own)
+        ).astype(np.float32)
+    return found
+
+
 def _genes(genome: Genome) -> list[Region]:
     """The driver and panel genes. One that is on both X and Y is read on X."""
     spans = {region.name: region for region in reversed(gene_spans(genome))}
@@ -92,14 +111,15 @@ def segment_calls(table: Rows, genome: Genome | None, samples: Sequence[str]) ->
         overlap = np.minimum(ends[rows], region.end) - np.maximum(starts[rows], region.start) + 1
         # bases[sample, 2 + call]: how much of the region has each call.
         bases = np.bincount(owners[rows] * 5 + calls[rows].astype(int) + 2, overlap, 5 * len(names)).reshape(-1, 5)
-        matrix[:, at] = _arm_calls(bases, region) if at < len(whole_arms) else _gene_calls(bases)
+        matrix[:, at] = _arm_calls(bases, region.end - region.start + 1) if at < len(whole_arms) else _gene_calls(bases)
     return names, [region.name for region in regions], matrix
 
 
-def _arm_calls(bases: Floats, arm: Region) -> Floats:
+def _arm_calls(bases: Floats, length: int) -> Floats:
+    """`bases` (samples, 5) is how much of an arm of this length has each call, from -2 to 2."""
     covered = bases.sum(axis=1)
     lost, gained = (part.sum(axis=1) > MOST_OF_ARM * covered for part in (bases[:, :2], bases[:, 3:]))
-    return np.where(covered >= LEAST_COVERED * (arm.end - arm.start + 1), gained.astype(float) - lost, np.nan)
+    return np.where(covered >= LEAST_COVERED * length, gained.astype(float) - lost, np.nan)
 
 
 def _gene_calls(bases: Floats) -> Floats:

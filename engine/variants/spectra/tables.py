@@ -24,6 +24,7 @@ from oncorigin.engine.variants.spectra.summaries import without_summaries
 
 _FIRST_ROWS = 96
 _MOST_CHANNELS = 6144  # SigProfiler's pentanucleotides by strand
+_FOUR_BASES = re.compile(rb"(?i)[ACGT](?:(?:[^\w\n]|[_px]| at | in ){0,5}[ACGT]){3}")  # a quick first look
 _LABEL_PLACES = 8  # a row's label is among its first cells, or its last
 
 
@@ -68,7 +69,7 @@ def _has_label(cells: list[str]) -> bool:
 
 def _first_channel_row(file: InputFile) -> Header | None:
     """A header with samples named `A`, `C`, `G`, `T` and `1` passes for such a row, so those after it decide."""
-    if not (first := find_header(file, _has_label)):
+    if not _FOUR_BASES.search(file.head) or not (first := find_header(file, _has_label)):
         return None
     while file.head.count(b"\n", first.start) <= 24 and len(file.head) < 1 << 24 and file.extend_head():
         pass

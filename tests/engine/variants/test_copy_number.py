@@ -3,6 +3,7 @@ import pytest
 
 from oncorigin import InputError
 from oncorigin.engine.genome.builds import BUILDS
+from oncorigin.engine.genome.exons import gene_spans
 from oncorigin.engine.variants.copy_number import read_copy_number
 from tests.support import DATA, needs_data, write
 
@@ -41,6 +42,15 @@ def test_arms_get_one_name_and_scale(read):
     expected = {"1p": [-1, 0], "8q": [1, None]}
     assert read("sample X1p chr8q\na -2 1\nb 0 \n") == expected
     assert read("ENTITY_STABLE_ID NAME a b\n1p_status 1p Loss Unchanged\n8q_status 8q Gain NA\n") == expected
+
+
+def test_a_matrix_of_all_genes_gives_arms_too(read):
+    genes = gene_spans(BUILDS["GRCh38"])[::3]
+    rows = (
+        f"{gene.name} {int(gene.chromosome == 6)} {-(gene.chromosome == 9 and gene.start > 4e7)}\n" for gene in genes
+    )
+    calls = read("Hugo_Symbol a b\n" + "".join(rows))
+    assert [calls[arm] for arm in ("1p", "7p", "7q", "10p", "10q")] == [[0, 0], [1, 0], [1, 0], [0, 0], [0, -1]]
 
 
 def test_segments_give_arms_and_genes(read):
