@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from oncorigin.engine.sampling.batches import SparseBatch as SparseBatch
     from oncorigin.engine.sampling.batches import VariantBatch as VariantBatch
     from oncorigin.models.model import Model as Model
+    from oncorigin.models.prefetching import prefetch as prefetch
     from oncorigin.models.training.search import tune as tune
     from oncorigin.models.training.train import train as train
     from oncorigin.workflows.demo import demo as demo
@@ -42,6 +43,7 @@ _HOMES = {
     "fetch": "engine.genome.fetch",
     "info": "workflows.info",
     "ingest": "engine.ingest.ingest",
+    "prefetch": "models.prefetching",
     "predict": "workflows.predict",
     "recount": "engine.cohorts.recount",
     "study": "workflows.study",

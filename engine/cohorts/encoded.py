@@ -12,6 +12,7 @@ from oncorigin.engine.cohorts.base import as_cohort
 from oncorigin.engine.cohorts.steps import Steps
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.block import Hits
+from oncorigin.engine.features.blocks.substitutions import Classes
 from oncorigin.engine.features.encoding import HitLists, cell_map, has_cells, hit_lists, needs_hits
 from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.assays import PANEL, Assay, resolve_assay
@@ -91,7 +92,7 @@ def _encoded(cohort: MutationCohort) -> Encoded:
 def _false_calls(layout: Layout, spectrum: NoiseSpectrum | None, targets: Assay | None) -> FalseCalls:
     cells = channels = np.zeros((1, 2), np.uint32)
     if spectrum is not None:
-        channels = alias_table(spectrum_weights(spectrum).reshape(layout.channels or 1, -1).sum(axis=1))
+        channels = alias_table(spectrum_weights(spectrum).reshape(layout.channels or 6, -1).sum(axis=1))
         if has_cells(layout):
             cells = alias_table(cell_map(layout).bases_by_cell(targets.targets if targets else None))
     return FalseCalls(read_only(cells), read_only(channels))
@@ -143,12 +144,13 @@ def sampler_for(
         blood, first_donor = _blood_donors(whole, given, targets)  # type: ignore[arg-type]
     share = round(steps.blood_share * MILLION)
     spectrum = layout.spans["spectrum"].start if layout.channels else 0
+    classes = layout.spans["classes"].start if layout.block_of(Classes) else -1
     return MutationSampler(
         layout.width,
         seed,
         encoded,
         to_numpy(cohort.tables["bounds"], "highest"),
-        Columns(cell_map(layout).direct if has_cells(layout) else 0, spectrum, layout.channels),
+        Columns(cell_map(layout).direct if has_cells(layout) else 0, spectrum, layout.channels, classes),
         _false_calls(layout, noise_spectrum, targets),
         Extras(read_only(clonality), read_only(seen), blood, read_only(first_donor), donors, share),
         origins,

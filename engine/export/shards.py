@@ -116,13 +116,13 @@ class _Shards:
     def write(self, rows: range, stem: Path) -> None:
         batches = self._record_batches(rows)
         first = next(batches)
-        with staging(unnamed := stem.with_name(f".{stem.name}")) as file:
-            with self._writer(file, first.schema.with_metadata(self._metadata)) as writer:
-                writer.write_batch(first)
-                for batch in batches:
-                    writer.write_batch(batch)
-            checksum = _checksum(file)
-        unnamed.replace(f"{stem}-{checksum}.{self.format}")
+        with (
+            staging(stem, lambda file: f"-{_checksum(file)}.{self.format}") as file,
+            self._writer(file, first.schema.with_metadata(self._metadata)) as writer,
+        ):
+            writer.write_batch(first)
+            for batch in batches:
+                writer.write_batch(batch)
 
     def found_in(self, folder: Path) -> dict[str, Path]:
         return {

@@ -2,7 +2,7 @@
 
 There are three routes from a variant to its columns, fastest first:
 
-- The spectrum needs no array: SNVs are stored by channel, so the kernel counts between the channels' edges.
+- The spectrum and the classes need no array: SNVs are stored by channel, so the kernel counts between the channels' edges.
 - Blocks in which place alone decides (bins, genes, regions) share one small integer for each SNV, its *cell*.
 - Any other block, and every indel, has its columns listed: its *hits*.
 """
@@ -19,7 +19,7 @@ from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.block import Block, Hits, hits_of
 from oncorigin.engine.features.blocks.bins import Bins
 from oncorigin.engine.features.blocks.regions import Drivers
-from oncorigin.engine.features.blocks.substitutions import Spectrum
+from oncorigin.engine.features.blocks.substitutions import Classes, Spectrum
 from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.stretches import Spans
 from oncorigin.engine.variants.table import VariantTable
@@ -109,7 +109,7 @@ class HitLists(NamedTuple):
 
 
 def needs_hits(block: Block, layout: Layout, has_indels: bool) -> bool:
-    if isinstance(block, Bins | Spectrum | Drivers) or (block.needs_positions and not layout.genome):
+    if isinstance(block, Bins | Spectrum | Classes | Drivers) or (block.needs_positions and not layout.genome):
         return False
     return has_indels or _snv_spans(block, layout) is None
 

@@ -15,6 +15,8 @@ PathLike = str | os.PathLike[str]
 MANIFEST = "manifest.json"
 CONTENTS = ".oncorigin"  # names the command that made a result folder, and lists the files that it put there
 _COMMAND_MARK = "/"  # starts the line with the command, as no relative path can
+# Shards are known by their names. Their folder's list stays empty, since polars reads no folder with another file.
+_SHARD = re.compile(r"part-\d+-of-\d+-[0-9a-f]{12}-[0-9a-f]{8}\.(parquet|arrow)")
 
 
 def role_of(folder: PathLike) -> str:
@@ -31,7 +33,9 @@ def _files_in(folder: Path) -> set[str]:
 
 def _listed_in(folder: Path) -> set[str]:
     listing = folder / CONTENTS
-    return {CONTENTS, *listing.read_text("utf-8").split("\n")} if listing.is_file() else set()
+    shards = [file.name for file in folder.iterdir() if _SHARD.fullmatch(file.name)]
+    listed = listing.read_text("utf-8").split("\n") if listing.is_file() else []
+    return {CONTENTS, *listed, *shards, *([_COMMAND_MARK + "augment"] if shards else [])}
 
 
 def _made_by(folder: Path) -> str | None:
@@ -116,14 +120,18 @@ class Output:
                 staged.mkdir()
             yield staged
             if not self.recognises:
-                lines = [_COMMAND_MARK + self.command, *sorted(_files_in(staged))]
+                files = sorted(_files_in(staged))
+                lines = [] if files and all(map(_SHARD.fullmatch, files)) else [_COMMAND_MARK + self.command, *files]
                 (staged / CONTENTS).write_text("\n".join(lines), "utf-8")
             self.check()  # another run may have written there meanwhile
 
 
 @contextmanager
-def staging(path: PathLike) -> Iterator[Path]:
-    """Yield a free path, and move what is made there to `path`, over whatever is there: for our own work files."""
+def staging(path: PathLike, ending: Callable[[Path], str] = lambda _: "") -> Iterator[Path]:
+    """Yield a free path, and move what is made there to `path`, over whatever is there: for our own work files.
+
+    `ending` gives the rest of a file's name once the file is written.
+    """
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=f".{target.name[:100]}.", suffix=".partial", dir=target.parent))
@@ -131,7 +139,7 @@ def staging(path: PathLike) -> Iterator[Path]:
     try:
         yield staged
         if not staged.is_dir():
-            staged.replace(target)
+            staged.replace(f"{target}{ending(staged)}")
         elif target.exists() and Path.cwd().is_relative_to(target):
             _refill(target, staged, replaced)
         else:

@@ -26,6 +26,7 @@ class Columns(NamedTuple):
     direct: int  # cells below this are columns
     spectrum: int  # its first column
     channels: int  # 96, 6, or 0 for a row without a spectrum
+    classes: int  # the first of the six substitution classes; -1 for a row without them
 
 
 class FalseCalls(NamedTuple):

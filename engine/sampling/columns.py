@@ -19,6 +19,12 @@ def columns_of_cell(found: Integers, count: int, cell: int, members: Integers, c
 
 
 @step
+def class_of(channel: int, columns: Columns) -> int:
+    """The substitution class of a false call, whose channel is one of the row's 96, or else one of 6."""
+    return i64(channel) // NO_CONTEXT if columns.channels == 96 else i64(channel)
+
+
+@step
 def _group_of(edges: Integers, index: int) -> int:
     """The last edge that is not past `index`, by a binary search without branches."""
     group = 0
@@ -32,11 +38,14 @@ def columns_of_variant(found: Integers, cohort: Encoded, sample: int, index: int
     """Write the columns of a sample's variant number `index` to `found`, and return how many they are."""
     count, snv = 0, cohort.offsets[sample] + index
     if snv < cohort.offsets[sample + 1]:
+        group = _group_of(cohort.edges[sample], index)
+        substitution = group // CONTEXTS
         if columns.channels:
-            group = _group_of(cohort.edges[sample], index)
-            substitution = group // CONTEXTS
             found[0] = columns.spectrum + (group - substitution if columns.channels == 96 else substitution)
             count = i64(columns.channels != 96 or group % CONTEXTS != NO_CONTEXT)
+        if columns.classes >= 0:
+            found[count] = columns.classes + substitution
+            count += 1
         if len(cohort.cells):
             count = columns_of_cell(found, count, i64(cohort.cells[snv]), cohort.members, columns)
     if len(cohort.hits):

@@ -12,7 +12,7 @@ from oncorigin.engine.arrays import Integers
 from oncorigin.engine.intrinsics import copy_chosen, fetch_add, popcount, prefetch
 from oncorigin.engine.jit import i64, kernel, step, u64
 from oncorigin.engine.sampling.arrays import Columns, Encoded, Extras, FalseCalls
-from oncorigin.engine.sampling.columns import columns_of_variant
+from oncorigin.engine.sampling.columns import class_of, columns_of_variant
 from oncorigin.engine.sampling.plans import COPY, NOISE, RATE, SAMPLE
 from oncorigin.engine.sampling.steps import (
     FEW,
@@ -145,6 +145,12 @@ def _count_draw(
         _set_spectrum(spectrum, mask, before, edges, left_out)
         for number in range(added):
             spectrum[false_channel(false_calls.channels, key, noise, number)] += 1
+
+    if columns.classes >= 0:
+        classes = row[columns.classes : columns.classes + 6]
+        _set_spectrum(classes, mask, before, edges, left_out)
+        for number in range(added):
+            classes[class_of(false_channel(false_calls.channels, key, noise, number), columns)] += 1
 
     if extras is not None:
         if len(cohort.hits):

@@ -11,7 +11,7 @@ from oncorigin.engine.arrays import Integers
 from oncorigin.engine.intrinsics import fetch_add, popcount
 from oncorigin.engine.jit import i64, kernel, step, u64
 from oncorigin.engine.sampling.arrays import Columns, Encoded, Extras, FalseCalls
-from oncorigin.engine.sampling.columns import columns_of_cell, columns_of_variant
+from oncorigin.engine.sampling.columns import class_of, columns_of_cell, columns_of_variant
 from oncorigin.engine.sampling.counting import ROWS_PER_CLAIM, most_variants
 from oncorigin.engine.sampling.plans import COPY, NOISE, RATE, SAMPLE
 from oncorigin.engine.sampling.steps import (
@@ -131,8 +131,11 @@ def _list_draw(
         elif item >= 0:
             size = columns_of_variant(found, cohort, sample, item, columns)
         else:
-            if columns.channels:
-                found[0], size = columns.spectrum + i64(false_channel(false_calls.channels, key, noise, u64(~item))), 1
+            channel = i64(false_channel(false_calls.channels, key, noise, u64(~item)))
+            found[0], size = columns.spectrum + channel, i64(columns.channels > 0)
+            if columns.classes >= 0:
+                found[size] = columns.classes + class_of(channel, columns)
+                size += 1
             if len(cohort.cells):
                 cell = i64(false_cell(false_calls.cells, key, noise, u64(~item)))
                 size = columns_of_cell(found, size, cell, cohort.members, columns)

@@ -28,7 +28,7 @@ class MutationSampler:
         members = self.cohort.members
         of_cell = max(np.diff(members[: members[0]]).max(initial=1), 1) if len(self.cohort.cells) else 0
         of_hits = max(np.diff(one.hit_starts).max(initial=0) for one in (self.cohort, self.extras.blood))
-        return max(bool(self.columns.channels) + int(of_cell) + int(of_hits), 1)
+        return max(bool(self.columns.channels) + (self.columns.classes >= 0) + int(of_cell) + int(of_hits), 1)
 
     @cached_property
     def _sizes(self) -> tuple[Integers, int]:

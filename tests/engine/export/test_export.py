@@ -11,7 +11,7 @@ import pytest
 
 import oncorigin
 from oncorigin import InputError
-from tests.support import COMMAND, random_cohort, stacked, start, succeed, wait_until
+from tests.support import COMMAND, random_cohort, random_exomes, stacked, start, succeed, wait_until
 
 COPIES = 28  # with 10-kb bins, a shard holds 232 rows
 
@@ -107,3 +107,38 @@ def test_a_cluster_that_loses_a_worker_writes_the_same_rows(wide, expected, tmp_
     assert process.wait(120) == 0, process.stderr.read()
     assert contents(tmp_path / "out") == expected
     assert len(os.listdir(tmp_path / "out")) == len(expected) + 1
+
+
+@pytest.mark.parametrize("form", [{}, {"sparse": True}, {"format": "arrow"}, {"sparse": True, "format": "arrow"}])
+def test_a_shard_with_damage_in_its_middle_is_written_again(cohort, tmp_path, form):
+    (shard,) = oncorigin.write_augmented(cohort, tmp_path / "out", rate=0.1, copies=3, **form)
+    whole, expected = shard.read_bytes(), cohort.augment(0.1, 3, batch_size=600)[0].to_csr()
+    shard.write_bytes(whole[: len(whole) // 2] + b"\xff" * 4 + whole[len(whole) // 2 + 4 :])
+    assert oncorigin.write_augmented(cohort, tmp_path / "out", rate=0.1, copies=3, **form) == [shard]
+    assert shard.read_bytes() == whole
+    table = (pl.read_ipc if "format" in form else pl.read_parquet)(tmp_path / "out")
+    assert table.columns == ["sample", "copy", *(["indices", "values"] if "sparse" in form else ["counts"])]
+    if "sparse" in form:
+        assert table["indices"].list.len().to_list() == np.diff(expected.indptr).tolist()
+        assert table["indices"].explode().drop_nulls().to_list() == expected.indices.tolist()
+        assert table["values"].explode().drop_nulls().to_list() == expected.data.tolist()
+    else:
+        np.testing.assert_array_equal(table["counts"].to_numpy(), expected.toarray())
+
+
+def test_the_commands_take_blocks_facts_and_steps(tmp_path):
+    cohort = oncorigin.ingest(random_exomes({"a": 200, "b": 300}), build="GRCh37").with_columns(sex=["female", ""])
+    cohort.save(tmp_path / "c")
+    succeed("features", "c", "--blocks", "indels,pentanucleotides,sex", "-o", "f.tsv", cwd=tmp_path)
+    table = pl.read_csv(tmp_path / "f.tsv", separator="\t")
+    assert table["sex"].to_list() == [1, None]
+    assert table["AA[C>A]AA"].null_count() == 2
+    assert table[:, 1:16].sum_horizontal().to_list() == cohort.indel_counts.tolist()
+    steps = ["--targets", "IMPACT341", "--tumour-fraction", 0.02, "--depth", 500, "--blood", "c"]
+    succeed("augment", "c", "--blocks", "spectrum,coding,sex", *steps, "-o", "out", cwd=tmp_path)
+    expected = cohort.augment(
+        blocks="spectrum,coding", targets="IMPACT341", tumour_fraction=0.02, depth=500, blood=cohort
+    )
+    shards = pl.read_parquet(tmp_path / "out")
+    np.testing.assert_array_equal(shards["counts"].to_numpy(), stacked(expected))
+    np.testing.assert_array_equal(shards["covariates"].to_numpy(), [[1], [np.nan]])

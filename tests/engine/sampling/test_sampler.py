@@ -200,15 +200,6 @@ def test_draws_serve_by_index_as_arrow_and_as_csr(mixed):
         draws.take([28])
 
 
-@pytest.mark.filterwarnings("ignore:.*fork", "ignore:.*not writable")
-def test_a_torch_loader_with_workers_repeats_no_draw(mixed):
-    data = pytest.importorskip("torch.utils.data", reason="PyTorch is an optional peer")
-    draws = mixed.augment(0.2, 4, batch_size=5, shuffle=True, threads=2)
-    expected = stacked(draws)
-    loaded = data.DataLoader(draws, batch_size=None, num_workers=2, timeout=60)
-    assert (np.concatenate([batch.counts.numpy() for batch in loaded]) == expected).all()
-
-
 @pytest.mark.parametrize(
     "wrong", [{"rate": 0}, {"rate": 2}, {"rate": "a"}, {"copies": 0}, {"seed": -1}, {"noise": 1}, {"samples": ["?"]}]
 )

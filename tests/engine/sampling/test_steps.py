@@ -15,7 +15,7 @@ from oncorigin import InputError
 from oncorigin.blocks import Expression
 from tests.support import calls, random_exomes, stacked, write
 
-BLOCKS = ["bins", "spectrum", "drivers", "coding", "indels"]
+BLOCKS = ["bins", "spectrum", "drivers", "coding", "indels", "classes"]
 
 
 @pytest.fixture(scope="module")
@@ -164,3 +164,10 @@ def test_a_noise_spectrum_may_be_a_path(tmp_path):
 def test_wrong_settings_are_named(exomes, wrong, message):
     with pytest.raises(InputError, match=message):
         exomes.augment(**wrong)
+
+
+def test_false_calls_count_in_the_classes_as_in_the_channels(exomes):
+    counts, spans = stacked(exomes.augment(0.8, 2, noise=0.4, noise_spectrum="blood")), exomes.layout.spans
+    np.testing.assert_array_equal(
+        counts[:, spans["spectrum"]].reshape(-1, 6, 16).sum(axis=2), counts[:, spans["classes"]]
+    )
