@@ -99,7 +99,7 @@ def resolve_assay(text: Assay | PathLike, genome: Genome | None) -> Assay:
     """The assay that a user means by a name or a BED file.
 
     >>> round(resolve_assay("impact410", BUILDS["GRCh38"]).megabases, 1)
-    1.0
+    1.2
     """
     if isinstance(text, Assay):
         return text

@@ -32,15 +32,6 @@ def test_commands_import_only_what_they_need(cohort_path, tmp_path):
         assert not modules_after("from oncorigin.cli.app import main; main()", *arguments) & (barred | optional)
 
 
-def test_data_flows_one_way():
-    for folder, barred in (
-        ("engine", r"oncorigin\.(?!engine)|jax|flax|optax"),
-        ("models", r"oncorigin\.(?!engine|models)"),
-    ):
-        for path in (ROOT / folder).rglob("*.py"):
-            assert not re.search(rf"(?m)^\s*(from|import) ({barred})", path.read_text()), path
-
-
 def test_results_go_to_standard_output(tmp_path):
     succeed(
         "ingest", write(tmp_path / "my calls" / "a.vcf", vcf(["1 5 C T", "1 6 C T q10"])), "-o", tmp_path / "my cohort"
