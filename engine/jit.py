@@ -42,7 +42,7 @@ def _ingredients(value: object, package: str, seen: set[int]) -> Iterator[bytes]
             named = [value.__globals__[name] for name in names if name in value.__globals__]
             modules = [one for one in named if isinstance(one, ModuleType) and one.__name__.startswith(package)]
             named += [vars(module)[name] for module in modules for name in names if name in vars(module)]
-            yield from _ingredients((value.__code__, value.__defaults__, *named), package, seen)
+            yield from _ingredients((value.__module__, value.__code__, value.__defaults__, *named), package, seen)
         case CodeType():
             yield value.co_code + repr(value.co_names).encode()
             yield from _ingredients(value.co_consts, package, seen)
@@ -56,13 +56,18 @@ def _ingredients(value: object, package: str, seen: set[int]) -> Iterator[bytes]
         case int() | float() | str() | bytes() | slice() | np.generic():
             yield repr(value).encode()
         case type():  # a named tuple's fields are compiled in by their order
-            yield repr((value.__name__, getattr(value, "_fields", ()))).encode()
+            yield repr((value.__module__, value.__name__, getattr(value, "_fields", ()))).encode()
 
 
 def _described(kind: object) -> object:
-    """Numba's name for a tuple type leaves out its fields' names, whose order is compiled in."""
+    """Numba's name for a tuple type leaves out its class's module and its fields' names, which are compiled in."""
     parts = kind if isinstance(kind, tuple) else getattr(kind, "types", ())
-    return repr(kind), getattr(kind, "fields", ()), [_described(part) for part in parts]
+    return (
+        repr(kind),
+        repr(getattr(kind, "instance_class", "")),
+        getattr(kind, "fields", ()),
+        [_described(part) for part in parts],
+    )
 
 
 class _KernelFiles:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from oncorigin import blocks as blocks
     from oncorigin.engine.cohorts.base import Cohort as Cohort
-    from oncorigin.engine.cohorts.recount import recount as recount
+    from oncorigin.engine.cohorts.mutations.recount import recount as recount
     from oncorigin.engine.errors import InputError as InputError
     from oncorigin.engine.export.features import write_features as write_features
     from oncorigin.engine.export.shards import write_augmented as write_augmented
@@ -45,7 +45,7 @@ _HOMES = {
     "ingest": "engine.ingest.ingest",
     "prefetch": "models.prefetching",
     "predict": "workflows.predict",
-    "recount": "engine.cohorts.recount",
+    "recount": "engine.cohorts.mutations.recount",
     "study": "workflows.study",
     "train": "models.training.train",
     "tune": "models.training.search",

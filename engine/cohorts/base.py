@@ -1,4 +1,4 @@
-"""The cohort that users hold, whichever its kind: storing it, joining and splitting it, and describing it."""
+"""The cohort that users hold, whichever its kind: storing it and describing it."""
 
 import hashlib
 import json
@@ -8,7 +8,6 @@ from collections import ChainMap, Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from importlib import import_module
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -20,9 +19,10 @@ from oncorigin.engine.cohorts.covariates import covariates_of
 from oncorigin.engine.cohorts.drawing import Blocks, Drawing
 from oncorigin.engine.cohorts.drawing import Features as Features
 from oncorigin.engine.cohorts.drawing import check_seed as check_seed
-from oncorigin.engine.cohorts.samples import Selection
+from oncorigin.engine.cohorts.editing import Editing
+from oncorigin.engine.cohorts.feature_table import feature_table
 from oncorigin.engine.cohorts.samples import donor_in_name as donor_in_name
-from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.errors import InputError
 from oncorigin.engine.genome.assays import UNKNOWN, Assay
 from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.sampling.batches import Covariates
@@ -37,8 +37,6 @@ _KINDS = {
     "methylation": ("oncorigin.engine.cohorts.methylation", "MethylationCohort"),
 }
 _DISTINCTIVE = 10  # two donors can well share all of fewer SNVs than this
-# Tables with a row for each sample, and what stands in a column that one of several joined cohorts lacks.
-_BY_SAMPLE = {"sheet": "", "tally": 0, "copy_number": np.nan}
 
 
 def cohort_class(kind: str) -> type[Cohort]:
@@ -50,7 +48,7 @@ def as_cohort(cohort: Cohort | PathLike) -> Cohort:
     return cohort if isinstance(cohort, Cohort) else Cohort.load(cohort)
 
 
-class Cohort(Drawing):
+class Cohort(Editing, Drawing):
     """Samples, in order of name, with their sheet and their data. Make one with `oncorigin.ingest`."""
 
     kind: ClassVar[str]
@@ -138,42 +136,6 @@ class Cohort(Drawing):
         """
         return covariates_of(self, names, allow_absent)
 
-    def with_copy_number(self, table: pa.Table) -> Self:
-        """With a table that has a row for each sample, and a float column for each arm or gene."""
-        if len(table) != len(self):
-            raise InputError(f"the copy numbers must have {len(self):,} rows, one a sample, and have {len(table):,}")
-        columns = {
-            name: table[name].cast("float32").fill_null(np.nan) for name in table.column_names if name != "sample"
-        }
-        return self.with_tables(copy_number=pa.table(columns))
-
-    def with_columns(self, **columns: str | Sequence[object] | np.ndarray) -> Self:
-        """With these columns in the sheet, each one value or one for each sample. `sample` renames the samples.
-
-        >>> cohort.with_columns(centre="ours").column("centre")[0]
-        'ours'
-        """
-        sheet = dict(zip(self.sheet.column_names, self.sheet.columns, strict=True))
-        if "sample" in columns:
-            sheet["donor"] = pa.array(self.donors, pa.string())  # or the new names would make new donors
-        for name, given in columns.items():
-            cells = [given] * len(self) if isinstance(given, str) else list(given)
-            if len(cells) != len(self):
-                raise InputError(f"the column {name!r} must have {len(self):,} values, and has {len(cells):,}")
-            sheet[name] = pa.array(["" if cell is None or cell != cell else str(cell) for cell in cells], pa.string())
-        changed = self.with_tables(sheet=pa.table(sheet))
-        return changed._in_order() if "sample" in columns else changed
-
-    def subset(self, samples: Selection) -> Self:
-        """A cohort of these samples: names, positions or a mask. They keep their draws.
-
-        >>> len(cohort.subset(cohort.labels == cohort.labels[0])) < len(cohort)
-        True
-        """
-        if not len(rows := np.unique(self.indices(samples))):
-            raise InputError("a subset needs at least one sample")
-        return self._of_rows(rows)
-
     @staticmethod
     def union(cohorts: Sequence[Cohort | PathLike]) -> Cohort:
         """One cohort of the samples of several, in the first one's blocks. No sample's name may be in two.
@@ -186,34 +148,7 @@ class Cohort(Drawing):
             raise InputError(
                 f"a union needs cohorts of one kind, and these hold {' and '.join(sorted(kinds)) or 'none'}"
             )
-        if any("donor" in part.sheet.column_names for part in parts):
-            parts = [part.with_columns(donor=part.donors) for part in parts]
-        by_sample = {name: table for name in _BY_SAMPLE if (table := _stacked(parts, name)) is not None}
-        return type(parts[0])._joined(parts, by_sample)._in_order()
-
-    def _in_order(self) -> Self:
-        order = sorted(range(len(self)), key=self.samples.__getitem__)
-        if twice := [self.samples[one] for one, other in pairwise(order) if self.samples[one] == self.samples[other]]:
-            raise InputError(
-                f"two samples would be named {name_some(twice, 3)}; rename with `with_columns(sample=...)`"
-            )
-        return self if order == list(range(len(self))) else self._of_rows(np.array(order))
-
-    def _by_sample(self, rows: Integers) -> dict[str, pa.Table]:
-        return {
-            name: self.tables[name].take(rows)
-            for name in _BY_SAMPLE
-            if name in self.tables and self.tables[name].num_columns
-        }
-
-    @abstractmethod
-    def _of_rows(self, rows: Integers) -> Self:
-        """The samples at these positions, in this order."""
-
-    @classmethod
-    @abstractmethod
-    def _joined(cls, parts: Sequence[Self], by_sample: dict[str, pa.Table]) -> Self:
-        """The samples of each part in turn."""
+        return type(parts[0])._union(parts)
 
     @abstractmethod
     def matching(self, layout: Any, threads: int | None = None) -> Self:
@@ -246,8 +181,6 @@ class Cohort(Drawing):
         """
         import polars as pl
 
-        from oncorigin.engine.export.features import feature_table
-
         return pl.DataFrame(feature_table(self, blocks).to_arrow())
 
     def to_anndata(self, blocks: Blocks | None = None) -> anndata.AnnData:
@@ -256,8 +189,6 @@ class Cohort(Drawing):
         >>> cohort.to_anndata().shape == (len(cohort), len(cohort.feature_names))
         True
         """
-        from oncorigin.engine.export.features import feature_table
-
         return feature_table(self, blocks).to_anndata(self.sheet)
 
     def _sample_facts(self) -> dict[str, Iterable[object]]:
@@ -282,22 +213,6 @@ class Cohort(Drawing):
             **self.notes,
             "samples": [dict(zip(facts, row, strict=True)) for row in zip(*facts.values(), strict=True)],
         }
-
-
-def _stacked(parts: Sequence[Cohort], name: str) -> pa.Table | None:
-    """The parts' tables of this name, one under another, with the columns of all."""
-    tables = [part.tables.get(name) for part in parts]
-    types = {field.name: field.type for table in tables if table is not None for field in table.schema}
-    if not types:
-        return None
-
-    def column_of(part: Cohort, table: pa.Table | None, column: str) -> pa.Array:
-        if table is None or column not in table.column_names:
-            return pa.repeat(pa.scalar(_BY_SAMPLE[name], types[column]), len(part))
-        return table[column].combine_chunks().cast(types[column])
-
-    pairs = list(zip(parts, tables, strict=True))
-    return pa.table({column: pa.concat_arrays([column_of(*pair, column) for pair in pairs]) for column in types})
 
 
 def _checksum(table: pa.Table) -> int:

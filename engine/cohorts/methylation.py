@@ -16,9 +16,9 @@ from oncorigin.engine.cohorts.steps import Steps
 from oncorigin.engine.errors import InputError, refuse_given
 from oncorigin.engine.intrinsics import fetch_add
 from oncorigin.engine.jit import kernel, u64
+from oncorigin.engine.sampling.kernels.subsets import ONE, draw_key, invert, pick_many
 from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.engine.sampling.plans import COPY, MILLION, RATE, SAMPLE, Plan
-from oncorigin.engine.sampling.subsets import ONE, draw_key, invert, pick_many
 
 
 @dataclass(frozen=True)

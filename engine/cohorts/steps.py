@@ -1,4 +1,4 @@
-"""The settings of a draw's steps, as a user gives them. `sampling/steps.py` has the steps themselves."""
+"""The settings of a draw's steps, as a user gives them. `sampling/kernels/steps.py` has the steps themselves."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -2,7 +2,7 @@
 
 There are three routes from a variant to its columns, fastest first:
 
-- The spectrum and the classes need no array: SNVs are stored by channel, so the kernel counts between the channels' edges.
+- The spectrum and the classes need no array: SNVs are stored by channel, so the kernel counts between edges.
 - Blocks in which place alone decides (bins, genes, regions) share one small integer for each SNV, its *cell*.
 - Any other block, and every indel, has its columns listed: its *hits*.
 """

@@ -1,1 +1,1 @@
-"""Subsampling and counting SNVs."""
+"""Draws of a cohort: their plans, steps, batches and streams."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.jit import i64, kernel, step, u64
-from oncorigin.engine.sampling.subsets import ONE, absorb, random_below
+from oncorigin.engine.sampling.kernels.subsets import ONE, absorb, random_below
 
 MILLION = 1_000_000
 MOST_NOISE = 0.95

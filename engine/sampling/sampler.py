@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from oncorigin.engine.arrays import Integers
-from oncorigin.engine.sampling.arrays import Columns, Encoded, Extras, FalseCalls
-from oncorigin.engine.sampling.counting import count_draws
+from oncorigin.engine.sampling.kernels.arrays import Columns, Encoded, Extras, FalseCalls
+from oncorigin.engine.sampling.kernels.counting import count_draws
 from oncorigin.engine.sampling.plans import MILLION, NOISE, RATE, SAMPLE, Plan
 
 
@@ -39,7 +39,7 @@ class MutationSampler:
     def _kept_and_added(self, samples: Integers, rate: Integers | int, noise: Integers | int) -> tuple[Integers, ...]:
         sizes, from_blood = self._sizes
         kept = sizes[samples] * rate // MILLION
-        false_calls: Integers = -(-kept * noise // (MILLION - noise))
+        false_calls = np.ceil(kept * noise / (MILLION - noise)).astype(np.int64)
         return kept, false_calls + from_blood
 
     def most_variants(self, draws: Integers) -> Integers:

@@ -11,7 +11,7 @@ import numpy as np
 from oncorigin.engine.arrays import Floats, Integers, offsets_of
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.sampling.batches import Batch, SparseBatch, VariantBatch
-from oncorigin.engine.sampling.listing import Listed, close_gaps, list_draws
+from oncorigin.engine.sampling.kernels.listing import Listed, close_gaps, list_draws
 from oncorigin.engine.sampling.plans import Plan
 from oncorigin.engine.sampling.sampler import MutationSampler
 

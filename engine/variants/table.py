@@ -133,7 +133,7 @@ class VariantTable:
     @cached_property
     def _group(self) -> Integers:
         groups = np.tile(np.arange(GROUPS, dtype=np.int16), len(self.edges))
-        return self._interleaved(np.repeat(groups, np.diff(self.edges.astype(np.int64)).ravel()), -1)
+        return self._interleaved(np.repeat(groups, np.diff(self.edges).astype(np.int64).ravel()), -1)
 
     @cached_property
     def substitution(self) -> Integers:

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.arrays import Integers, offsets_of, read_only, to_numpy, to_table
-from oncorigin.engine.cohorts.assays import rows_by_assay
 from oncorigin.engine.cohorts.base import as_cohort
+from oncorigin.engine.cohorts.mutations.assays import rows_by_assay
 from oncorigin.engine.cohorts.steps import Steps
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.block import Hits
@@ -18,7 +18,7 @@ from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.assays import PANEL, Assay, resolve_assay
 from oncorigin.engine.genome.stretches import look_up
 from oncorigin.engine.runtime import thread_count
-from oncorigin.engine.sampling.arrays import Columns, Encoded, Extras, FalseCalls
+from oncorigin.engine.sampling.kernels.arrays import Columns, Encoded, Extras, FalseCalls
 from oncorigin.engine.sampling.noise import NoiseSpectrum, alias_table, spectrum_weights
 from oncorigin.engine.sampling.plans import MILLION, Copies
 from oncorigin.engine.sampling.plasma import chances_of_seeing, clonality_levels

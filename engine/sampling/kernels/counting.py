@@ -11,10 +11,9 @@ import numpy as np
 from oncorigin.engine.arrays import Integers
 from oncorigin.engine.intrinsics import copy_chosen, fetch_add, popcount, prefetch
 from oncorigin.engine.jit import i64, kernel, step, u64
-from oncorigin.engine.sampling.arrays import Columns, Encoded, Extras, FalseCalls
-from oncorigin.engine.sampling.columns import class_of, columns_of_variant
-from oncorigin.engine.sampling.plans import COPY, NOISE, RATE, SAMPLE
-from oncorigin.engine.sampling.steps import (
+from oncorigin.engine.sampling.kernels.arrays import Columns, Encoded, Extras, FalseCalls
+from oncorigin.engine.sampling.kernels.columns import class_of, columns_of_variant
+from oncorigin.engine.sampling.kernels.steps import (
     FEW,
     blood_donor,
     choose_indels,
@@ -23,7 +22,8 @@ from oncorigin.engine.sampling.steps import (
     false_cell,
     false_channel,
 )
-from oncorigin.engine.sampling.subsets import ONE, draw_key, invert, rank
+from oncorigin.engine.sampling.kernels.subsets import ONE, draw_key, invert, rank
+from oncorigin.engine.sampling.plans import COPY, NOISE, RATE, SAMPLE
 
 ROWS_PER_CLAIM = 4
 _BLOCK_WORDS = np.uint64(64)  # the chosen cells of a block stay in the L1 cache

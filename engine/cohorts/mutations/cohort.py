@@ -1,21 +1,20 @@
-"""A cohort of somatic variants, or of their spectra alone."""
+"""Making a cohort of mutations, counting it in blocks, and cutting it to assays."""
 
 import zlib
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.arrays import Flags, Integers, offsets_of, ranges, to_numpy, to_table
-from oncorigin.engine.cohorts import assays
-from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.cohorts.drawing import Blocks, listed_blocks
-from oncorigin.engine.cohorts.encoded import counted_tables, sampler_for, stored_hits
+from oncorigin.engine.cohorts.mutations import assays
+from oncorigin.engine.cohorts.mutations.contents import MutationContents
+from oncorigin.engine.cohorts.mutations.encoded import counted_tables, sampler_for, stored_hits
 from oncorigin.engine.cohorts.steps import Steps
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.block import Block, Hits, StoredBlock
@@ -28,10 +27,10 @@ from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.engine.sampling.sampler import MutationSampler
 from oncorigin.engine.variants.details import details_table
 from oncorigin.engine.variants.snvs import MOST_SNVS, Snvs
-from oncorigin.engine.variants.table import CONTEXTS, GROUPS, NO_CONTEXT, VariantTable
+from oncorigin.engine.variants.table import GROUPS, NO_CONTEXT, VariantTable
 
 if TYPE_CHECKING:
-    import polars as pl
+    pass
 
 
 def _data_hashes(variants: VariantTable) -> Integers:
@@ -42,11 +41,8 @@ def _data_hashes(variants: VariantTable) -> Integers:
     return np.array([zlib.crc32(positions[low:high].data) | high - low << 32 for low, high in runs], np.uint64)
 
 
-class MutationCohort(Cohort):
-    kind = "mutations"
-    unit = "snvs"
-    layout_class = Layout
-    layout: Layout
+class MutationCohort(MutationContents):
+    """Make one with `oncorigin.ingest`."""
 
     @classmethod
     def from_snvs(
@@ -99,57 +95,6 @@ class MutationCohort(Cohort):
         }
         cohort = cls({**tables, "samples": samples, **own}, layout, notes)
         return cohort.with_tables(**counted_tables(cohort, layout, hits or {}, threads))
-
-    @property
-    def variant_table(self) -> VariantTable:
-        """Every variant, as the arrays that blocks read."""
-        snvs, indels = (self.tables.get(name) if self.layout.genome else None for name in ("snvs", "indels"))
-        return VariantTable(self.layout.genome, self.edges, snvs, indels, self._indels_stored)
-
-    def variants(self) -> pl.DataFrame:
-        """Every variant, by sample.
-
-        The columns are `sample`, `chrom`, `pos`, `ref` and `alt` as in a MAF; `class` (snv, multi_base, insertion or
-        deletion; a multi-base change has a row for each base); an SNV's `substitution`, `context` and `channel`; and
-        `allele_fraction`, `depth`, `consequence` and `protein_change`, null where the file did not give them.
-
-        >>> cohort.variants().height == int(cohort.sizes.sum())  # this cohort has no indels
-        True
-        """
-        import polars as pl
-
-        frame = self._with_positions().to_polars()
-        return frame.with_columns(sample=pl.Series(self.samples).gather(frame["sample"]))
-
-    def _with_positions(self) -> VariantTable:
-        if not self.layout.genome:
-            raise InputError("the cohort was made from spectra, so it has no positions")
-        return self.variant_table
-
-    @property
-    def edges(self) -> Integers:
-        return to_numpy(self.tables["samples"], "edges")
-
-    @cached_property
-    def sizes(self) -> Integers:
-        return self.edges[:, -1].astype(np.int64)
-
-    @property
-    def _indels_stored(self) -> Flags:
-        samples = self.tables["samples"]
-        stored = "indels_stored" in samples.column_names and self.layout.genome  # version 1 kept no indels
-        return to_numpy(samples, "indels_stored") > 0 if stored else np.zeros(len(self), bool)
-
-    @cached_property
-    def indel_counts(self) -> Integers:
-        """Each sample's number of indels, and 0 where that is not known."""
-        indels = self.tables.get("indels") if self.layout.genome else None
-        return np.bincount(to_numpy(indels, "sample") if indels else np.arange(0), minlength=len(self))
-
-    @cached_property
-    def without_context(self) -> Integers:
-        """Each sample's number of SNVs that are missing from the 96 channels."""
-        return np.diff(self.edges.astype(np.int64))[:, NO_CONTEXT::CONTEXTS].sum(axis=1)
 
     def places_in_genes(self) -> tuple[Integers, Integers]:
         """The sample and the place of each SNV that is inside a gene or region."""
@@ -264,30 +209,6 @@ class MutationCohort(Cohort):
         joined = cls._of(variants, by_sample, layout, {})
         declared = "assay" in joined.sheet.column_names
         return joined._declaring([assay for part in parts for assay in part.assays]) if declared else joined
-
-    def tally(self, sample: int | None = None) -> dict[str, Any]:
-        """The records read, used, and dropped by reason: of one sample, or of all."""
-        table, rows = self.tables["tally"], slice(None) if sample is None else sample
-        counts = {reason: int(to_numpy(table, reason)[rows].sum()) for reason in table.column_names}
-        for reason, count in self.notes.get("records_of_no_sample", {}).items() if sample is None else ():
-            counts[reason] = counts.get(reason, 0) + count
-        return {
-            "records": sum(counts.values()),
-            "used": counts.pop("used"),
-            "dropped": {reason: count for reason, count in counts.items() if count},
-            "snvs_without_context": int(self.without_context[rows].sum()),
-        }
-
-    def _sample_facts(self) -> dict[str, Iterable[object]]:
-        indels = np.where(self._indels_stored, self.indel_counts.astype(object), np.array(None))
-        return {"indels": indels.tolist(), "assay": [assay.name for assay in self.assays]}
-
-    def info(self) -> dict[str, Any]:
-        info = super().info()
-        info.pop("records_of_no_sample", None)
-        info["total_indels"] = int(self.indel_counts.sum()) if self._indels_stored.any() else None
-        info["assays"] = dict(Counter(assay.name for assay in self.assays))
-        return {**info, **self.tally(), "samples": info.pop("samples")}
 
     def _sampler(
         self, seed: int, noise_spectrum: NoiseSpectrum | None, steps: Steps, threads: int | None

@@ -2,7 +2,7 @@
 
 from oncorigin.engine.arrays import Integers
 from oncorigin.engine.jit import i64, step
-from oncorigin.engine.sampling.arrays import Columns, Encoded
+from oncorigin.engine.sampling.kernels.arrays import Columns, Encoded
 from oncorigin.engine.variants.table import CONTEXTS, GROUPS, NO_CONTEXT
 
 

@@ -14,9 +14,8 @@ import numpy as np
 from oncorigin.engine.arrays import Integers
 from oncorigin.engine.intrinsics import multiply_wide, popcount
 from oncorigin.engine.jit import i64, step, u64
-from oncorigin.engine.sampling.arrays import Encoded, Extras
-from oncorigin.engine.sampling.plasma import UNKNOWN
-from oncorigin.engine.sampling.subsets import (
+from oncorigin.engine.sampling.kernels.arrays import Encoded, Extras
+from oncorigin.engine.sampling.kernels.subsets import (
     ONE,
     TICK,
     absorb,
@@ -27,6 +26,7 @@ from oncorigin.engine.sampling.subsets import (
     random_word,
     scramble,
 )
+from oncorigin.engine.sampling.plasma import UNKNOWN
 
 MILLION = np.uint64(1_000_000)
 FEW = np.uint64(18)  # below one SNV in this many, picking one by one beats random words

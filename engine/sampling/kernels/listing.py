@@ -10,11 +10,10 @@ import numpy as np
 from oncorigin.engine.arrays import Integers
 from oncorigin.engine.intrinsics import fetch_add, popcount
 from oncorigin.engine.jit import i64, kernel, step, u64
-from oncorigin.engine.sampling.arrays import Columns, Encoded, Extras, FalseCalls
-from oncorigin.engine.sampling.columns import class_of, columns_of_cell, columns_of_variant
-from oncorigin.engine.sampling.counting import ROWS_PER_CLAIM, most_variants
-from oncorigin.engine.sampling.plans import COPY, NOISE, RATE, SAMPLE
-from oncorigin.engine.sampling.steps import (
+from oncorigin.engine.sampling.kernels.arrays import Columns, Encoded, Extras, FalseCalls
+from oncorigin.engine.sampling.kernels.columns import class_of, columns_of_cell, columns_of_variant
+from oncorigin.engine.sampling.kernels.counting import ROWS_PER_CLAIM, most_variants
+from oncorigin.engine.sampling.kernels.steps import (
     FEW,
     blood_donor,
     choose_indels,
@@ -23,7 +22,8 @@ from oncorigin.engine.sampling.steps import (
     false_cell,
     false_channel,
 )
-from oncorigin.engine.sampling.subsets import ONE, TICK, absorb, draw_key, invert, random_below
+from oncorigin.engine.sampling.kernels.subsets import ONE, TICK, absorb, draw_key, invert, random_below
+from oncorigin.engine.sampling.plans import COPY, NOISE, RATE, SAMPLE
 
 _SHORTENING = 2_000_100  # this step's own number; see `steps.py`
 

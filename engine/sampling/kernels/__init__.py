@@ -1,0 +1,1 @@
+"""The compiled code of a draw. It sees only arrays."""
