@@ -10,14 +10,17 @@ from oncorigin.engine.errors import InputError
 CHROMOSOMES = (*(str(number) for number in range(1, 23)), "X", "Y")
 AUTOSOMES = 22
 CUSTOM = "custom"
+FOREIGN = "a genome that is not built in"
 
 _SPELLING = re.compile(r"(?:chr|chrom|chromosome)?[ _]?0*(\d{1,2}|x|y)(?:\.0)?|nc_0000(\d\d)(?:\.\d+)?")
 _BUILD_NAMES = {
     "GRCh37": re.compile(r"grch_?37|hg_?19|hs37|ncbi_?37|assembly19|g1k_v37|(?<![a-z0-9])b37(?![a-z0-9])"),
     "GRCh38": re.compile(r"grch_?38|hg_?38|hs38|ncbi_?38|assembly38|(?<![a-z0-9])b38(?![a-z0-9])"),
     "NCBI36": re.compile(r"ncbi_?36|hg_?18|assembly18"),
-    "T2T-CHM13": re.compile(r"chm13"),
-    "a mouse build": re.compile(r"grcm3\d|(?<![a-z0-9])mm(?:9|10|39)(?![a-z0-9])"),
+    "an older human build": re.compile(r"ncbi_?3[45]|(?<![a-z0-9])hg1[67](?![a-z0-9])"),
+    "T2T-CHM13": re.compile(r"chm13|(?<![a-z0-9])(?:t2t|hs1)(?![a-z0-9])"),
+    "a mouse build": re.compile(r"grcm3\d|ncbim3\d|mgscv3\d|mus.musculus|(?<![a-z0-9])mm(?:9|10|39)(?![a-z0-9])"),
+    "another animal's genome": re.compile(r"canfam|rnor_|mratbn|rattus|danrer|grcz1|susscr|(?<![a-z0-9])rn[4-7]\b"),
 }
 
 

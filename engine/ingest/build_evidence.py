@@ -3,20 +3,25 @@
 import numpy as np
 
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, CUSTOM, Genome
+from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES, CUSTOM, FOREIGN, Genome
 from oncorigin.engine.genome.chain import Chain
 from oncorigin.engine.genome.reference import Reference
 from oncorigin.engine.variants.readers.source import Source
 
-_UNKNOWN = "a genome that is not built in"
-
 
 def _evidence(source: Source) -> set[str]:
-    by_length = {
-        next((name for name, build in BUILDS.items() if build.lengths[code] == length), _UNKNOWN)
+    """The builds that a file names, and those that its contig lengths show.
+
+    Lengths outweigh a foreign name, which may be only part of a path. Y does not count: T2T-CHM13 once had GRCh38's.
+    """
+    shown = {
+        code: next((name for name, build in BUILDS.items() if build.lengths[code] == length), FOREIGN)
         for code, length in source.lengths.items()
     }
-    return source.builds | by_length
+    but_y = [name for code, name in shown.items() if CHROMOSOMES[code] != "Y"]
+    if 2 * but_y.count(FOREIGN) < len(but_y):  # mostly ours; one odd length is a slip, or a patched chromosome
+        return (source.builds | set(but_y)) & BUILDS.keys()
+    return source.builds | set(shown.values())
 
 
 def build_of(source: Source, option: Genome | None, reference: Reference | None, chain: Chain | None) -> Genome | None:
@@ -31,6 +36,14 @@ def build_of(source: Source, option: Genome | None, reference: Reference | None,
                 )
         return reference.genome
     evidence = _evidence(source)
+    if foreign := evidence - BUILDS.keys():
+        if chain and chain.source.name == CUSTOM and source.lengths and _has_lengths(chain.source, source.lengths):
+            return chain.source
+        name = " or ".join(sorted(foreign - {FOREIGN})) or FOREIGN
+        raise InputError(
+            f"{source.name}: is on {name}, not GRCh37 or GRCh38, whatever --build says; "
+            "give that genome with --reference"
+        )
     if len(evidence) != 1:
         settled = option or (reference.genome if reference and not chain else None)
         if evidence and not settled:
@@ -40,14 +53,16 @@ def build_of(source: Source, option: Genome | None, reference: Reference | None,
             )
         return settled
     (name,) = evidence
-    if name not in BUILDS:
-        raise InputError(f"{source.name}: is on {name}, not GRCh37 or GRCh38; give that genome with --reference")
     if option and option.name != name and not (chain and chain.source.name == name):
         raise InputError(
             f"{source.name}: its header or columns say {name}, but --build says {option.name}; "
             "drop --build, or lift the calls with --chain"
         )
     return BUILDS[name]
+
+
+def _has_lengths(genome: Genome, lengths: dict[int, int]) -> bool:
+    return genome.agrees_with({code: length for code, length in lengths.items() if genome.lengths[code]})
 
 
 def check_positions(source: Source, genome: Genome, furthest: np.ndarray) -> None:

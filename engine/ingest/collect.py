@@ -15,7 +15,7 @@ from oncorigin.engine.io.files import BLOCK_BYTES
 from oncorigin.engine.variants.details import join_details
 from oncorigin.engine.variants.indels import Indels
 from oncorigin.engine.variants.readers.source import Block, Source
-from oncorigin.engine.variants.readers.table_details import settle_fractions
+from oncorigin.engine.variants.readers.tables.details import settle_fractions
 from oncorigin.engine.variants.records import Details, Records
 from oncorigin.engine.variants.rules import Judged, judge
 

@@ -1,51 +1,53 @@
 """From the user's files to a cohort."""
 
-from collections.abc import Iterable
-from contextlib import closing, nullcontext
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from itertools import chain as join
-from typing import Any
-
-import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.drawing import Blocks
 from oncorigin.engine.cohorts.mutations import MutationCohort
-from oncorigin.engine.errors import InputError
+from oncorigin.engine.errors import InputError, check_choice, refuse_given
 from oncorigin.engine.features.blocks.bins import DEFAULT_BIN_SIZE
 from oncorigin.engine.features.layout import Layout
+from oncorigin.engine.genome.assays import Assay
 from oncorigin.engine.genome.builds import known_build
-from oncorigin.engine.genome.chain import Chain
-from oncorigin.engine.genome.reference import open_reference
-from oncorigin.engine.ingest.assemble import Assembly
-from oncorigin.engine.ingest.collect import Collected
-from oncorigin.engine.ingest.inputs import CALLS, SPECTRA, Recognised, list_inputs, recognise_all
-from oncorigin.engine.io.naming import Found, name_samples
+from oncorigin.engine.ingest import options as idle
+from oncorigin.engine.ingest.inputs import as_list, list_inputs
+from oncorigin.engine.ingest.reading import Reading
+from oncorigin.engine.ingest.recognition import CALLS, FORMATS, SPECTRA, recognise_all
+from oncorigin.engine.ingest.studies import open_study, studies_sheet
 from oncorigin.engine.io.output import Output, PathLike
-from oncorigin.engine.io.sheet import Sheet, read_sheet
+from oncorigin.engine.io.sheet import read_sheet
 from oncorigin.engine.runtime import log, thread_count
 from oncorigin.engine.variants.readers.source import ReadOptions
-from oncorigin.engine.variants.spectra.tables import parse_spectra
 
 
 def ingest(
-    inputs: Any = None,
+    inputs: object = None,
     output: PathLike | None = None,
     *,
-    samples: Any = None,
+    samples: object = None,
     build: str | None = None,
     reference: PathLike | None = None,
     chain: PathLike | None = None,
+    format: str | None = None,
+    filters: str | Iterable[str] | None = None,
     tumour_column: str | None = None,
     all_samples: bool = False,
     sample_column: str | None = None,
     label_column: str | None = None,
     donor_column: str | None = None,
     split_multi_base: bool = True,
+    assay: Assay | PathLike | None = None,
+    copy_number: object = None,
+    blocks: Blocks | None = None,
     bin_size: int = DEFAULT_BIN_SIZE,
     sex_bins: bool = False,
     genes: PathLike | None = None,
-    probes: PathLike | None = None,
+    probes: PathLike | tuple[str, ...] | None = None,
     manifest: PathLike | None = None,
     values: str = "beta",
     min_depth: int = 1,
@@ -55,71 +57,99 @@ def ingest(
 ) -> Cohort:
     """Make a cohort from mutation calls, spectra or methylation values, and store it if `output` is given.
 
-    `inputs` is a file, a folder, a polars or pyarrow table, or a list of them; `samples` is a sheet, as a
-    file or a table. The other arguments are the options of `oncorigin ingest`.
+    Parameters
+    ----------
+    inputs
+        A file, a folder, a cBioPortal study, a polars or pyarrow table, or a list of them.
+    samples
+        A sample sheet, as a file or a table.
+    format, filters
+        The format, where it is not recognised; and the FILTER values to keep, in place of the caller's own.
+    assay, copy_number
+        The assay of the samples whose sheet gives none; and a matrix of arms or genes, or a SEG file.
+    blocks
+        The blocks of features: names, or objects of `oncorigin.blocks`. By default bins, spectrum and drivers.
+
+    The other arguments are the options of `oncorigin ingest`. One that would do nothing for the input is refused.
+
+    >>> calls = {"sample": ["a", "a"], "chrom": ["12", "17"], "pos": [25398284, 7577121], "ref": ["C", "G"]}
+    >>> made = ingest(calls | {"alt": ["T", "-"]}, build="GRCh37", assay="IMPACT410")
+    >>> made.samples, made.variants()["class"].to_list()
+    (['a'], ['snv', 'deletion'])
     """
-    other_files = [samples, genes, probes, manifest, reference, chain]
-    destination = Output(output, "ingest", force, (inputs, other_files))
+    given = idle.given_options(
+        reference=reference, chain=chain, filters=filters, tumour_column=tumour_column, all_samples=all_samples,
+        sample_column=sample_column, split_multi_base=split_multi_base, assay=assay, copy_number=copy_number,
+        blocks=blocks, bin_size=None if bin_size == DEFAULT_BIN_SIZE else bin_size, sex_bins=sex_bins, genes=genes,
+        probes=None if isinstance(probes, tuple) else probes,  # a tuple is a model's own, not the user's
+        manifest=manifest, values=values, min_depth=min_depth,
+    )  # fmt: skip
     if tumour_column and all_samples:
         raise InputError("give --tumour-column or --all-samples, not both")
-    threads, genome = thread_count(threads), known_build(build) if build else None
-    sheet = read_sheet(samples, label_column, donor_column)
+    format, filters = format and check_choice("--format", format, FORMATS), idle.filter_values(filters)
+    if filters and not {"pass", "."} & {value.lower() for value in filters}:
+        log.warning("--filters does not list PASS, so the calls that passed are left out")
+    items, other_files = (
+        as_list(inputs),
+        [samples, genes, probes, manifest, reference, chain, assay, *as_list(copy_number)],
+    )
+    destination = Output(output, "ingest", force, (items, other_files))
+
+    studies = {
+        at: study for at, item in enumerate(items) if format in (None, "cbioportal") and (study := open_study(item))
+    }
+    if format == "cbioportal" and len(studies) < max(len(items), 1):
+        raise InputError(
+            "--format cbioportal needs study folders, each with its mutations and its meta or clinical files"
+        )
+    items = [one for at, item in enumerate(items) for one in (studies[at].mutations if at in studies else [item])]
+    if samples is None:
+        sheet = studies_sheet(list(studies.values()), label_column, donor_column)
+    else:
+        sheet = read_sheet(samples, label_column, donor_column)
+    other_files += set(sheet.column("assay").values())
+    listed = list_inputs(items, sheet, other_files)
+    destination = replace(destination, reads=(destination.reads, [one.data for one in listed], other_files))
+
     in_calls = {"cancer_type": label_column, "donor": donor_column}
-    in_calls = {role: None if role in sheet.columns else column for role, column in in_calls.items()}
-    options = ReadOptions(tumour_column, all_samples, sample_column, in_calls["cancer_type"], in_calls["donor"])
-    notes: dict[str, Any] = {}
-
-    def skip(name: str, error: InputError) -> None:
-        if not skip_bad_files:
-            raise error
-        log.warning("Skipped %s", error)
-        notes.setdefault("skipped_files", []).append({"file": name, "cause": str(error)})
-
-    listed = list_inputs(inputs, sheet, other_files)
-    destination = replace(destination, reads=(list(listed), other_files))
-    with closing(recognise_all(listed, options, sheet, skip)) as stream:
+    in_calls = {role: column for role, column in in_calls.items() if column and role not in sheet.columns}
+    columns = tumour_column, all_samples, sample_column, in_calls.get("cancer_type"), in_calls.get("donor")
+    options = ReadOptions(*columns, filters, None if studies else format)
+    reading = Reading(sheet, known_build(build) if build else None, given, skip_bad_files, thread_count(threads))
+    with closing(recognise_all(listed, options, sheet, reading.skip)) as stream:
         if not (first := next(stream, None)):
             raise InputError("none of the input files could be read")
         recognised = join([first], stream)
-        if sample_column and first[0] != CALLS:
-            raise InputError(f"{first[1]}: --sample-column is for tables of calls; here, name that column `sample`")
         cohort: Cohort
-        if first[0] == CALLS:
-            with open_reference(reference) if reference else nullcontext() as sequence:
-                if sequence and genome and sequence.genome != genome and not chain:
-                    raise InputError(
-                        f"{reference}: its lengths are those of {sequence.genome.name}, but --build says {genome.name}"
-                    )
-                lifter = Chain(chain) if chain else None
-                calls = Collected(split_multi_base, skip)
-                calls.read((source for *_, source in recognised), threads)
-                assembly = Assembly(calls, sheet, genome, sequence, lifter, threads)
-                cohort = assembly.cohort(
-                    partial(Layout.standard, bin_size=bin_size, sex_bins=sex_bins, genes=genes), notes
-                )
-        elif first[0] == SPECTRA:
-            cohort = _spectrum_cohort(recognised, sheet, notes)
+        if first.kind == CALLS:
+            reading.refuse_all_but(idle.FOR_CALLS | idle.FOR_SOME_CALLS, first)
+            layout = partial(Layout.standard, bin_size=bin_size, sex_bins=sex_bins, genes=genes)
+            reading.expect(list(studies.values()), assay, listed)
+            cohort = reading.calls(recognised, layout, reference, chain, split_multi_base)
+        elif first.kind == SPECTRA:
+            reading.refuse_all_but(idle.FOR_SPECTRA, first)
+            cohort = reading.spectra(recognised)
         else:
-            from oncorigin.engine.methylation.assemble import assemble
-            from oncorigin.engine.methylation.source import value_options
-
-            settings = value_options(probes, manifest, values, min_depth, genome)
-            cohort = assemble(recognised, sheet, settings, skip, notes, output)
+            reading.refuse_all_but(idle.FOR_METHYLATION | idle.FOR_SOME_METHYLATION, first)
+            cohort = reading.methylation(recognised, probes, manifest, values, min_depth, output)
     for role, column in in_calls.items():
-        if column and role not in cohort.sheet.column_names:
+        if role not in cohort.sheet.column_names:
             raise InputError(f"neither the sheet nor the data has a column {column!r}")
+    if isinstance(cohort, MutationCohort):
+        cohort = _with_more(cohort.with_assays(assay), copy_number, blocks, given, threads)
     return cohort.stored_at(destination)
 
 
-def _spectrum_cohort(recognised: Iterable[Recognised], sheet: Sheet, notes: dict[str, Any]) -> MutationCohort:
-    found, counts = [], []
-    for _, source, path, rows in recognised:
-        spectra = parse_spectra(rows)
-        found += [Found(source, path, name) for name in spectra.samples]
-        counts.append(spectra.counts)
-    if not found:
-        raise InputError(f"{source}: has no samples")
-    names = name_samples(found, sheet, can_merge=False)
-    order = sorted(range(len(names)), key=names.__getitem__)
-    notes.update(sheet.compare(names))
-    return MutationCohort.from_spectra(sheet.table_for(sorted(names), {}), np.concatenate(counts)[order], notes)
+def _with_more(
+    cohort: MutationCohort, copy_number: object, blocks: Blocks | None, given: Sequence[str], threads: int | None
+) -> MutationCohort:
+    if copy_number is not None:
+        from oncorigin.engine.variants.copy_number import read_copy_number
+
+        cohort = cohort.with_copy_number(read_copy_number(copy_number, cohort.layout.genome, cohort.samples))
+    if blocks is not None:
+        cohort = cohort.with_blocks(blocks, threads)
+        for block, options in (("bins", ("bin_size", "sex_bins")), ("drivers", ("genes",))):
+            if not cohort.layout.block(block):
+                refuse_given(f"the block `{block}`", **{name: True for name in options if name in given})
+    return cohort

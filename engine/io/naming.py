@@ -11,7 +11,7 @@ from oncorigin.engine.io.sheet import Sheet
 UNNAMED = ""
 _GENERIC = {UNNAMED, "tumor", "tumour", "__unknown__"}  # Funcotator writes the last
 _SUFFIXES = {"gz", "bgz", "xz", "bz2", "vcf", "bcf", "maf", "tsv", "csv", "txt", "parquet", "arrow", "feather"}
-_SUFFIXES |= {"xlsx", "bed", "cov", "bedmethyl", "bedgraph", "tab"}
+_SUFFIXES |= {"xlsx", "bed", "cov", "bedmethyl", "bedgraph", "tab", "snp", "indel", "avinput", "vep", "all"}
 LONGEST_NAME = 1000
 
 

@@ -5,12 +5,11 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
 from oncorigin.engine.arrays import Floats, Integers
-from oncorigin.engine.cohorts.methylation import MethylationCohort, ProbeLayout
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.io.naming import Found, name_samples
 from oncorigin.engine.io.output import PathLike
@@ -205,13 +204,6 @@ def read_betas(
         pieces.fill(betas, np.array([row_of[name] for name in names]), column_of)
     genes = options.manifest.genes if options.manifest else {}
     return Betas(sorted(names), tuple(probes), tuple(genes.get(name, "") for name in probes if genes), betas)
-
-
-def assemble(recognised: Any, sheet: Sheet, options: ValueOptions, skip: Any, notes: Any, output: Any) -> Any:
-    read = read_betas((one[1:] for one in recognised), sheet, options, skip, output)
-    notes.update(sheet.compare(read.samples))
-    layout = ProbeLayout(read.probes, read.genes)
-    return MethylationCohort.from_betas(sheet.table_for(read.samples, {}), read.values, layout, notes)
 
 
 def _reserve(file: IO[bytes], size: int) -> None:

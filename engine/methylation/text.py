@@ -21,7 +21,6 @@ from oncorigin.engine.io.matrices import is_number
 from oncorigin.engine.methylation.blocks import Matrix, has_probes, with_samples_in_rows
 from oncorigin.engine.methylation.columns import BETA, value_columns
 from oncorigin.engine.methylation.manifest import probe_name
-from oncorigin.engine.methylation.sequencing import open_sequencing
 from oncorigin.engine.methylation.source import Block, Blocks
 
 _CONTROL_PROBE = re.compile(r"rs\d{3}|nv-|ctl_")
@@ -31,8 +30,8 @@ _FIRST_ROWS = 200
 _HAS_PROBE = re.compile(rb"(?i)cg\d{8}|ch\.\w+\.\d")
 
 
-def open_text(file: InputFile) -> Blocks | None:
-    """The file's values, or None if it holds no methylation."""
+def open_arrays(file: InputFile) -> Blocks | None:
+    """The file's values, or None if it is not a table of arrays' probes."""
     if file.magic.startswith(b"IDAT"):
         raise InputError(
             f"{file.name}: an IDAT file holds raw intensities; make betas of it first, with SeSAMe or minfi"
@@ -60,7 +59,7 @@ def open_text(file: InputFile) -> Blocks | None:
         raise InputError(
             f"{file.name}: its probes ({name_some(names)}) are not the cg probes of a 27K, 450K or EPIC array"
         )
-    return open_sequencing(file)
+    return None
 
 
 def _is_other_probe(row: list[str]) -> bool:

@@ -33,8 +33,8 @@ CALLERS = (
     ),
     Caller("Strelka", r"##source=strelka|##INFO=<ID=TQS[SI],"),
     Caller("MuSE", r"##MuSE_|##source=MuSE|##FILTER=<ID=Tier5,", passes="Tier1 Tier2 Tier3 Tier4"),
-    Caller("VarScan", r"##source=VarScan|##INFO=<ID=SPV,", not_somatic="SS=0 SS=1 SS=3"),
-    Caller("SomaticSniper", r"##FORMAT=<ID=IGT,", not_somatic="SS=0 SS=1 SS=3"),
+    Caller("VarScan", r"##source=VarScan|##INFO=<ID=SPV,", not_somatic="SS=0 SS=1 SS=3 SS=5"),
+    Caller("SomaticSniper", r"##FORMAT=<ID=IGT,"),
     Caller(
         "VarDict",
         r"##source=VarDict|##INFO=<ID=SHIFT3,",
@@ -45,9 +45,9 @@ CALLERS = (
     Caller(
         "DRAGEN",
         r"##DRAGENCommandLine|##source=DRAGEN",
-        not_somatic="GermlineStatus=Germline_DB GermlineStatus=Germline_Proxi",
+        not_somatic="GermlineStatus=Germline GermlineStatus=Germline_DB GermlineStatus=Germline_Proxi",
     ),
-    Caller("RADIA", r"##source=\"?RADIA", not_somatic="MT=GERM MT=LOH"),
+    Caller("RADIA", r"##source=\"?RADIA", not_somatic="MT=GERM MT=LOH SS=4"),
     Caller("TCGA's VCFs", r"##tcgaversion=", not_somatic="SS=Germline SS=LOH SS=Wildtype SS=Reference"),
     Caller("SAGE", r"##sageVersion="),
     Caller("CaVEMan", r"##cavemanVersion="),
@@ -58,7 +58,8 @@ CALLERS = (
 # A table's status cell. The MAF standard has None for a call that validation disproved, and Unknown for one that
 # had no normal. COSMIC's "unknown origin" counts as that does.
 _NOT_SOMATIC = re.compile(
-    r"germline|(?<![a-z])loh|loh$|wild|reference|post.?transcription|^none$|^[0134]$|^afdiff$|(?<![a-z])no[nt].?somatic",
+    r"germline|(?<![a-z])loh|loh$|wild|reference|post.?transcription|^none$|^[0134]$|^afdiff$|^uncalled$"
+    r"|(?<![a-z])no[nt].?somatic",
     re.IGNORECASE,
 )
 

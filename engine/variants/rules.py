@@ -7,7 +7,6 @@ import pyarrow as pa
 
 from oncorigin.engine.genome.builds import CHROMOSOMES, chromosome_code
 from oncorigin.engine.genome.positions import LAST_POSITION, parse_positions
-from oncorigin.engine.genome.positions import whole_position as whole_position
 from oncorigin.engine.io.bulk import RowError, map_text
 from oncorigin.engine.jit import i64, kernel, step
 from oncorigin.engine.variants.contexts import flanks_in
@@ -81,7 +80,7 @@ class _Found(NamedTuple):
 
 
 class _Call(NamedTuple):
-    index: int
+    row: int
     sample: int
     chromosome: int
     position: int
@@ -130,7 +129,7 @@ def _add_snv(found: _Found, call: _Call, number: int, key: int) -> None:
     snv = found.counts[0]
     found.keys[snv], found.sample[snv], found.counts[0] = key, call.sample, snv + 1
     if len(found.sources):
-        found.sources[snv] = call.index << 8 | number
+        found.sources[snv] = call.row << 8 | number
 
 
 @step
@@ -164,7 +163,7 @@ def _add_variants(found: _Found, call: _Call, ref: _Text, alts: _Text, flanks: _
             after_padding = size > 0 and left + right == size  # an insertion, placed at the base before it
             position = max(call.position + left - after_padding, 1)
             row = found.indels[found.counts[1]]
-            row[0], row[1], row[2] = call.index << 8 | number, call.chromosome << 32 | position, reason != USED
+            row[0], row[1], row[2] = call.row << 8 | number, call.chromosome << 32 | position, reason != USED
             row[3], row[4], row[5], row[6] = first + left, last - right, low + left, high - right
             found.counts[1] += 1
             reason, reach = USED, max(reach, position)

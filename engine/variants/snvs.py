@@ -18,11 +18,10 @@ from oncorigin.engine.genome.chain import Chain
 from oncorigin.engine.jit import kernel, step
 from oncorigin.engine.variants.details import preference, take_details
 from oncorigin.engine.variants.records import Details
+from oncorigin.engine.variants.table import CONTEXTS, GROUPS, NO_CONTEXT
 
 PLACE, REF, ALT, CONTEXT, OUTER = 15, 13, 11, 6, 1  # bit offsets; a place is chromosome << 32 | position
 FLANKS = 31 << CONTEXT | 31 << OUTER
-NO_CONTEXT = 16
-GROUPS = 6 * 17  # each substitution class has 16 contexts, then its SNVs without one
 MOST_SNVS = 100_000_000  # in one sample
 
 
@@ -35,7 +34,7 @@ def _group_of(ref: int, alt: int, context: int) -> int:
     if ref in (0, 2):  # a purine: read the other strand
         ref, alt = 3 - ref, 3 - alt
         context = context if context >= NO_CONTEXT else _other_strand(context)
-    return (ref // 2 * 3 + alt - (alt > ref)) * 17 + min(context, NO_CONTEXT)
+    return (ref // 2 * 3 + alt - (alt > ref)) * CONTEXTS + min(context, NO_CONTEXT)
 
 
 _GROUP = np.array([_group_of(code >> 7, code >> 5 & 3, code & 31) for code in range(512)], np.uint8)
@@ -149,49 +148,11 @@ def _order_by_group(
             ends[group] += 1
 
 
-@kernel
-def _find_cells(
-    chromosomes: np.ndarray,
-    positions: np.ndarray,
-    starts: np.ndarray,
-    cell: np.ndarray,
-    signposts: np.ndarray,
-    cells: np.ndarray,
-) -> None:
-    for index in range(len(cells)):
-        chromosome, position = np.int64(chromosomes[index]), np.int64(positions[index])
-        low, high = signposts[chromosome, position >> 16], signposts[chromosome, (position >> 16) + 1]
-        while low < high:
-            middle = (low + high + 1) >> 1
-            if starts[middle] <= chromosome << 32 | position:
-                low = middle
-            else:
-                high = middle - 1
-        cells[index] = cell[low]
-
-
 def in_parts(offsets: np.ndarray, threads: int, work: Callable[[int, int], object]) -> None:
     """Call `work(first, last)` on runs of samples with about equally many SNVs, on several threads."""
     cuts = np.searchsorted(offsets, np.linspace(0, offsets[-1], 4 * threads + 1)[1:-1])
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(lambda run: work(*run), pairwise(sorted({0, *cuts.tolist(), len(offsets) - 1}))))
-
-
-def find_cells(
-    chromosomes: np.ndarray, positions: np.ndarray, starts: np.ndarray, cell: np.ndarray, threads: int
-) -> np.ndarray:
-    """The cell of each position. A table of every 65,536th base spares most of the binary search."""
-    marks = np.arange(int((starts & 0xFFFFFFFF).max() >> 16) + 2) << 16
-    signposts = np.searchsorted(starts, np.arange(24)[:, None] << 32 | np.maximum(marks, 1), "right") - 1
-    cells = np.empty(len(positions), cell.dtype)
-    runs = np.r_[0 : len(cells) : 1 << 16, len(cells)]
-
-    def work(first: int, last: int) -> None:
-        part = slice(runs[first], runs[last])
-        _find_cells(chromosomes[part], positions[part], starts, cell, signposts, cells[part])
-
-    in_parts(runs, threads, work)
-    return cells
 
 
 @dataclass
@@ -277,14 +238,3 @@ class Snvs:
         in_parts(self.offsets, threads, work)
         columns = {"chromosome": chromosomes, "position": positions, "alleles": alleles}
         return edges, columns | take_details(self.details, origins) | ({"outer_context": outer} if has_outer else {})
-
-    @classmethod
-    def unpack(cls, edges: np.ndarray, chromosome: np.ndarray, position: np.ndarray, alleles: np.ndarray) -> Self:
-        """The inverse of `pack`, but for the order within a sample and the optional columns."""
-        contexts = np.tile(np.arange(GROUPS) % 17, len(edges))
-        context = np.repeat(contexts, np.diff(edges).astype(np.int64).ravel())
-        is_purine = alleles >> 2 & 1 == 0
-        context[is_purine] = _TURNED[context[is_purine]]
-        place = chromosome.astype(np.int64) << 32 | position
-        keys = place << PLACE | alleles.astype(np.int64) << ALT | context << CONTEXT
-        return cls(keys, np.r_[0, edges[:, -1].cumsum(dtype=np.int64)])

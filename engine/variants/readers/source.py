@@ -45,3 +45,4 @@ class Source:
     unit: str = "line"
     format: str = "table"
     callers: Sequence[str] = ()
+    options: set[str] = field(default_factory=set)  # those of `ReadOptions` that can change how it is read

@@ -109,7 +109,7 @@ def test_a_file_with_no_details_stores_none(read):
     ],
 )
 def test_each_callers_fields_give_fraction_and_depth(read, alleles, fields, cell):
-    cohort = read(vcf([f"1 5 {alleles} PASS AF=0.5;DP=99 {fields} {cell}"], ["S"]))
+    cohort = read(vcf([f"1 5 {alleles} PASS AF=0.5;DP=99;SOMATIC {fields} {cell}"], ["S"]))
     table = "indels" if alleles == "C CT" else "snvs"
     assert (column(cohort, "allele_fraction", table), column(cohort, "depth", table)) == ([0.25], [40])
 
@@ -140,7 +140,8 @@ def test_each_sample_of_a_cohort_vcf_has_its_own_reads(read):
     ],
 )
 def test_a_tables_columns_give_fraction_and_depth(read, columns, cells):
-    cohort = read([f"{MAF} {columns}", f"1 5 C T {cells[0]}", f"1 6 C T {cells[1]}"])
+    header = "chrom pos ref alt" if columns == "AF DP" else MAF  # a MAF's AF is that of the population
+    cohort = read([f"{header} {columns}", f"1 5 C T {cells[0]}", f"1 6 C T {cells[1]}"])
     assert column(cohort, "allele_fraction") == pytest.approx([0.25, 0.005])
     assert column(cohort, "depth") == [40, 200]
 

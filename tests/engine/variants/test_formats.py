@@ -3,32 +3,13 @@
 import gzip
 import io
 
-import cyvcf2
 import numpy as np
-import polars as pl
-import pyarrow as pa
-import pyarrow.feather
-import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
-from hypothesis import given
-from hypothesis import strategies as st
 
 import oncorigin
-from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES
 from oncorigin.engine.genome.channels import CHANNELS
-from tests.support import random_calls, stacked, vcf, write
-
-SNVS = st.lists(
-    st.tuples(
-        st.sampled_from(CHROMOSOMES), st.integers(1, 48_000_000), st.permutations("ACGT").map(lambda bases: bases[:2])
-    ),
-    min_size=1,
-    max_size=30,
-)
-CONTIGS = "".join(
-    f"##contig=<ID={name},length={size}>\n" for name, size in zip(CHROMOSOMES, BUILDS["GRCh37"].lengths, strict=True)
-)
+from tests.support import random_calls, stacked, write
 
 
 def text_of(rows, separator="\t", end="\n"):
@@ -58,44 +39,6 @@ SAVED = {
     "gzip": lambda rows: gzip.compress(text_of(rows).encode()),
     "xlsx": workbook,
 }
-
-
-def call_files(folder, rows):
-    """`rows` are (chromosome, position, REF, ALT) of the sample S."""
-    table = pa.table(dict(zip(("chrom", "pos", "ref", "alt"), zip(*rows, strict=True), strict=True)))
-    plain = write(folder / "S.vcf", vcf([" ".join(map(str, row)) for row in rows], header=CONTIGS))
-    yield plain
-    reader = cyvcf2.VCF(plain)
-    writer = cyvcf2.Writer(str(folder / "S.bcf"), reader, "wb")
-    for record in reader:
-        writer.write_record(record)
-    writer.close()
-    yield folder / "S.bcf"
-    paired = [f"chr{on} {at} {ref.lower()} {alt.lower()} . . GT 0/1 0/0" for on, at, ref, alt in rows]
-    yield write(folder / "S.vcf.gz", gzip.compress(vcf(paired, ["TUMOR", "NORMAL"]).encode()))
-    maf = ["Tumor_Sample_Barcode", "Chromosome", "Start_Position", "Reference_Allele", "Tumor_Seq_Allele2"]
-    yield write(folder / "a.maf", "#version 2.4\n" + text_of([maf, *(["S", *row] for row in rows)]))
-    icgc = ["icgc_sample_id", "chromosome", "chromosome_start", "reference_genome_allele", "mutated_to_allele"]
-    yield write(folder / "a.tsv", text_of([icgc, *(["S", *row] for row in rows * 2)]))
-    yield write(
-        folder / "a.txt",
-        text_of(["P", "S", ".", "GRCh37", "SNP", on, at, at, ref, alt, "SOMATIC"] for on, at, ref, alt in rows),
-    )
-    pq.write_table(table, folder / "S.parquet")
-    pyarrow.feather.write_feather(table, folder / "S.arrow")
-    yield from (folder / "S.parquet", folder / "S.arrow", pl.from_arrow(table).with_columns(sample=pl.lit("S")))
-
-
-@given(SNVS, st.randoms())
-def test_every_format_and_order_gives_the_same_draws(tmp_path_factory, snvs, random):
-    rows = [(on, at, *bases) for on, at, bases in snvs]
-    cohorts = [oncorigin.ingest(next(call_files(tmp_path_factory.mktemp("first"), rows)))]
-    random.shuffle(rows)
-    cohorts += [oncorigin.ingest(source, build="GRCh37") for source in call_files(tmp_path_factory.mktemp("all"), rows)]
-    assert cohorts[0].sizes.tolist() == [len(set(rows))]
-    for cohort in cohorts[1:]:
-        assert cohort.fingerprint == cohorts[0].fingerprint
-        assert (stacked(cohort.augment(0.5, 2)) == stacked(cohorts[0].augment(0.5, 2))).all()
 
 
 @pytest.mark.parametrize("way", SAVED)

@@ -2,27 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import islice
 
-import numpy as np
-
 from oncorigin.engine.errors import InputError
-from oncorigin.engine.genome.builds import builds_named_in, chromosome_code
-from oncorigin.engine.io.bulk import RowError
+from oncorigin.engine.genome.builds import FOREIGN, builds_named_in, chromosome_code
 from oncorigin.engine.io.files import InputFile, decode
 from oncorigin.engine.io.naming import UNNAMED
-from oncorigin.engine.runtime import log
-from oncorigin.engine.variants.callers import Caller, Filters, callers_named_in
+from oncorigin.engine.variants.callers import Filters, callers_named_in
 from oncorigin.engine.variants.readers.source import ReadOptions, Source
-from oncorigin.engine.variants.readers.tumour_column import find_tumour, not_normal
-from oncorigin.engine.variants.readers.vcf_records import FILTER, SAMPLES, VcfReader
-from oncorigin.engine.variants.records import USED
+from oncorigin.engine.variants.readers.vcf.callers import callers_of_records, refuse_unfiltered
+from oncorigin.engine.variants.readers.vcf.records import SAMPLES, VcfReader
+from oncorigin.engine.variants.readers.vcf.tumour_column import carriers_in, choose_columns
 
 _COLUMNS = re.compile(rb"^#CHROM[ \t]+POS[ \t]+ID[ \t]+REF[ \t]+ALT\b.*\n?", re.MULTILINE | re.IGNORECASE)
 _CONTIG = re.compile(rb"##contig=<ID=([^,>]{1,14}),(.*)>")
 _BUILD_LINE = re.compile(r"\n##(?:reference|assembly|genome|build|ref_?genome)\w*=(.*)", re.IGNORECASE)
+_FIRST_RECORDS, _FIRST_BYTES = 50, 1 << 16
 _EFFECTS = re.compile(r"##INFO=<ID=(?:CSQ|ANN),.*?(?:Format|annotations): *'?(.*)")
 
 
@@ -67,8 +63,10 @@ def _contigs(lines: bytes) -> tuple[dict[int, int], set[str], bytes]:
         if (code := chromosome_code(name.decode("latin-1"))) >= 0:
             if length := re.search(rb"length=(\d{1,10})\b", rest):
                 lengths[code] = int(length[1])
-            if assembly := re.search(rb"assembly=\"?([^,\"]+)", rest):
-                builds |= builds_named_in(assembly[1].decode("latin-1"))
+            for assembly in re.findall(rb"(?:assembly|species)=\"?([^,\"]+)", rest):
+                builds |= builds_named_in(assembly.decode("latin-1"))
+    if not lengths and re.search(rb"length=[1-9]\d{8}", lines):  # whole chromosomes, and none that we know
+        builds.add(FOREIGN)
     return lengths, builds, b"\n".join(line for line in lines.split(b"\n") if not line.startswith(b"##contig"))
 
 
@@ -79,17 +77,8 @@ def _effect_field(header: str) -> int:
     return next((fields.index(name) for name in ("Consequence", "Annotation") if name in fields), -1)
 
 
-def _refuse_unfiltered(name: str, callers: Sequence[Caller], header: str, records: bytes) -> None:
-    """Raw Mutect2 output says so in its header, or in older versions shows it by a FILTER that is never set."""
-    if len(callers) != 1 or not (step := callers[0].next_step) or re.search(rf"(?:=|filtered by ){step}", header):
-        return
-    rows = [line.split(None, FILTER + 1) for line in records.splitlines()[:1000]]
-    filters = {row[FILTER] for row in rows if len(row) > FILTER}
-    if "##filtering_status=Warning" in header or filters == {b"."}:
-        raise InputError(
-            f"{name}: holds unfiltered {callers[0].name} calls, most of which are artefacts; run {step} on it first "
-            "(if it was filtered in another way, give --filters PASS)"
-        )
+def _first_records(lines: bytes) -> list[list[str]]:
+    return [line.split() for line in lines[:_FIRST_BYTES].decode("latin-1").split("\n", _FIRST_RECORDS)[:-1]]
 
 
 def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> Source:
@@ -108,47 +97,24 @@ def open_vcf(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> So
     for value in _BUILD_LINE.findall("\n" + notes):
         builds = builds | builds_named_in(value)
     callers = callers_named_in(notes)
-    if options.filters is None:
-        _refuse_unfiltered(file.name, callers, notes, file.head[columns.end() :] if callers else b"")
+    if (not callers and "##INFO" not in notes) or any(caller.next_step for caller in callers):
+        rows = _first_records(file.head[columns.end() :])
+        callers = callers or callers_of_records(rows)
+        if options.filters is None:
+            refuse_unfiltered(file.name, callers, notes, rows)
     filters, separator = Filters.of(callers, options.filters), "\t" if "\t" in text else " "
-    everyone = VcfReader(separator, len(cells), tuple(range(SAMPLES, len(cells))), callers, filters, cohort=True)
-    chosen = names if options.all_samples else [name for name in listed if name in names]
-    cohort = len(chosen) > 1
-    if not cohort:
-        with_calls = partial(_columns_with_calls, file, everyone)
-        chosen = [find_tumour(file.name, header, names, options.tumour_column, listed, with_calls)] if names else []
-    if not (cohort or options.tumour_column or listed) and len(names) > 3:
-        log.warning("%s: of its %d columns only %s is read; see --all-samples", file.name, len(names), chosen[0])
-    place = {name: at for at, name in enumerate(names, SAMPLES)}
-    reader = replace(
-        everyone,
-        chosen=tuple(place[name] for name in chosen),
-        cohort=cohort,
-        shared=len(names) > 2
-        or (len(names) == 2 and len(not_normal(header, names)) == 2 and bool(options.tumour_column)),
-        effect_field=_effect_field(notes),
+    everyone = VcfReader(
+        separator, len(cells), tuple(range(SAMPLES, len(cells))), callers, filters, True, False, _effect_field(notes)
     )
+    with_calls = partial(_columns_with_calls, file, everyone)
+    reader, chosen = choose_columns(file.name, header, names, everyone, options, listed, with_calls)
     source = Source(file.name, file.path, reader, blocks, line + 1, chosen or [UNNAMED], set(builds), lengths)
-    source.joinable, source.callers = not cohort, [caller.name for caller in callers]
+    source.joinable, source.callers = not reader.cohort, [caller.name for caller in callers]
     source.format = "bcf" if file.magic.startswith(b"BCF") else "vcf"
+    source.options = {"filters", "tumour_column", "all_samples"} if names else {"filters"}
     return source
 
 
 def _columns_with_calls(file: InputFile, everyone: VcfReader) -> list[int]:
-    """The sample columns with a non-reference genotype in a passing record. It stops at the second."""
-    found = set[int]()
     with InputFile(file.path) as again:
-        header, _, blocks = _header_and_body(again)
-        line = header.count(b"\n") + 1
-        for block in blocks:
-            try:
-                records = everyone.read([block], [[]])
-            except RowError as error:
-                raise InputError(f"{file.name}, line {line + error.row}: {error.cause}") from None
-            assert records.passed is not None
-            counted = records.passed[records.record] & (records.reason == USED)
-            found.update(np.unique(records.sample[counted]).tolist())
-            line += len(records.file)
-            if len(found) > 1:
-                break
-    return sorted(found)
+        return carriers_in(everyone.read([block], [[]]) for block in _header_and_body(again)[2])

@@ -1,8 +1,7 @@
 """From collected variants to a cohort: names, builds, lifting, contexts and the tally."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -32,12 +31,13 @@ _STRAY_COUNT, _STRAY_SHARE = 3, 0.02  # of one sample's SNVs; on the wrong build
 class Assembly:
     calls: Collected
     sheet: Sheet
+    expected: Sequence[str]  # samples that were sequenced, though no call may name them
     build: Genome | None
     reference: Reference | None
     chain: Chain | None
     threads: int
 
-    def cohort(self, layout_for: Callable[[Genome, int], Layout], notes: dict[str, Any]) -> MutationCohort:
+    def cohort(self, layout_for: Callable[[Genome, int], Layout], notes: dict[str, object]) -> MutationCohort:
         self._name_samples()
         builds = self._settle_builds()
         one_of_each = {genome: source for source, genome in reversed(builds.items())}
@@ -59,7 +59,15 @@ class Assembly:
             log.warning("No contexts in %s and no --reference: the spectrum has 6 channels, not 96", name_some(bare, 2))
         used, nobody = self.tally[:-1], self.tally[-1]
         notes["records_of_no_sample"] = {REASONS[at]: int(nobody[at]) for at in np.flatnonzero(nobody)}
-        notes.update(self.sheet.compare(self.samples))
+        notes |= self.sheet.compare(self.samples)
+        if self.without_calls:
+            count = len(self.without_calls)
+            notes["samples_without_calls"] = count
+            log.warning(
+                "Sequenced but with no call, so kept with no variants (%s): %s",
+                f"{count:,}",
+                name_some(self.without_calls),
+            )
         tally = to_table(**dict(zip(REASONS, used.T, strict=True)))
         sheet = self.sheet.table_for(self.samples, self._annotations())
         layout = layout_for(target, channels)
@@ -75,9 +83,12 @@ class Assembly:
             entry: Found(source.name, source.path, name) for (source, name), entry in read.items() if name is not None
         }
         names = name_samples(list(named.values()), self.sheet)
-        if not names:
+        if names and self.expected and self.sheet.name and not self.sheet.samples.keys() & names:
+            self.sheet.compare(names)  # raises: the two spell their names differently
+        self.without_calls = sorted(set(self.expected) - set(names))
+        if not (names or self.without_calls) or not self.calls.furthest:
             raise InputError(f"{name_some(source.name for source in self.calls.furthest) or 'the input'}: no samples")
-        self.samples = sorted(set(names))
+        self.samples = sorted({*names, *self.without_calls})
         index = {name: at for at, name in enumerate(self.samples)}
         self.sample_of = np.full(len(self.calls.entries), len(self.samples) + 1, np.int32)
         self.sample_of[list(read.values())] = len(self.samples)
@@ -96,8 +107,12 @@ class Assembly:
                     continue
                 name = self.samples[at]
                 known = found.setdefault(role, {}).setdefault(name, cell)
-                if known.casefold() != cell.casefold() and not self.sheet.rows.get(name, {}).get(role):
-                    raise InputError(f"{self.file_of[name]}: sample {name} has {role} {known!r} and also {cell!r}")
+                if known.casefold() != cell.casefold() and not self.sheet.cell(name, role):
+                    advice = "; name the column of ids with --sample-column" if role == "sample_id" else ""
+                    raise InputError(
+                        f"{self.file_of[name]}: sample {name} has {role} {known!r} and also {cell!r}{advice}"
+                    )
+        found.pop("sample_id", None)  # COSMIC's names are not unique, and its ids only show where two samples share one
         return found
 
     def _settle_builds(self) -> dict[Source, Genome]:
@@ -114,7 +129,7 @@ class Assembly:
 
     def _place(self, genome: Genome, builds: dict[Source, Genome], target: Genome, last: bool) -> Snvs:
         """The SNVs of the files on one build, moved to the cohort's build."""
-        ours = np.array([builds.get(source) == genome for source, _ in self.calls.entries])
+        ours = np.array([builds.get(source) == genome for source, _ in self.calls.entries], bool)
         sample_of = np.where(ours, self.sample_of, len(self.samples)).clip(max=len(self.samples))
         pending, pieces = self.calls.pieces if last else list(self.calls.pieces), []
         while pending:

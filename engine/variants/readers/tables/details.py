@@ -20,14 +20,15 @@ DETAIL_COLUMNS: dict[str, Sequence[str]] = {
                   "tumor_alt_count", "var_count"),
     "ref_reads": ("t_ref_count", "ref_count", "ref_reads", "ref_depth", "tumor_reads1", "tumor_ref_count"),
     "consequence": ("variant_classification", "consequence", "consequence_type", "consequences", "variant_info",
-                    "mutation_description", "exonicfunc_refgene", "effect"),
+                    "mutation_description", "effect"),
     "protein_change": ("hgvsp_short", "protein_change", "amino_acid_change", "aa_change", "aa_mutation", "mutation_aa"),
 }  # fmt: skip
+DETAIL_ROLES = {*DETAIL_COLUMNS, "region"}  # ANNOVAR has the consequence in two columns
 _STATED = "stated_fraction"  # a fraction or a percentage, until the whole file shows which
 _NO_CHANGE = sorted(MISSING | {"-", "p.?", "p.", "__unknown__"})
 
 
-def table_details(columns: Mapping[str, pa.Array], rows: np.ndarray, alleles: np.ndarray) -> Details:
+def table_details(columns: Mapping[str, pa.Array], rows: np.ndarray) -> Details:
     """The details of the variants in `rows`. Give a whole file's to `settle_fractions` before they are used."""
 
     def numbers(role: str) -> np.ndarray:
@@ -41,8 +42,10 @@ def table_details(columns: Mapping[str, pa.Array], rows: np.ndarray, alleles: np
         details |= read_support(alt_reads / total, np.where(depth > 0, depth, reads))
     if "fraction" in columns:
         details[_STATED] = numbers("fraction")
-    if "consequence" in columns:
-        details["consequence"] = map_text(columns["consequence"], consequence_code, np.uint8)[rows]
+    if effects := [
+        map_text(columns[role], consequence_code, np.uint8) for role in columns.keys() & {"consequence", "region"}
+    ]:
+        details["consequence"] = np.max(effects, axis=0)[rows]
     if "protein_change" in columns:
         details["protein_change"] = _protein_changes(columns["protein_change"].take(rows))
     return details

@@ -10,11 +10,11 @@ import pyarrow as pa
 from oncorigin.engine.io.bulk import CODED, Dialect, map_text
 from oncorigin.engine.variants.callers import Caller, Filters
 from oncorigin.engine.variants.readers.source import Block
-from oncorigin.engine.variants.readers.vcf_info import Info, cut_info
-from oncorigin.engine.variants.readers.vcf_samples import Formats, read_carried, sample_details
+from oncorigin.engine.variants.readers.vcf.info import Info, cut_info
+from oncorigin.engine.variants.readers.vcf.samples import Formats, read_carried, sample_details
 from oncorigin.engine.variants.records import NOT_CARRIED, Details, Records, Spans
 
-CHROM, POS, _ID, REF, ALT, _QUAL, FILTER, INFO, FORMAT, SAMPLES = range(10)
+CHROM, POS, _ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, SAMPLES = range(10)
 _LONG_LINE = 200
 
 
