@@ -5,6 +5,7 @@ from oncorigin.engine.features.blocks.allele_fractions import AlleleFractions
 from oncorigin.engine.features.blocks.bins import Bins
 from oncorigin.engine.features.blocks.coding import Coding, Consequences
 from oncorigin.engine.features.blocks.doublets import Doublets
+from oncorigin.engine.features.blocks.gene_bins import GeneBins
 from oncorigin.engine.features.blocks.hotspots import Hotspots
 from oncorigin.engine.features.blocks.indels import Indels
 from oncorigin.engine.features.blocks.regions import Regions
@@ -21,6 +22,7 @@ __all__ = [
     "Consequences",
     "Doublets",
     "Expression",
+    "GeneBins",
     "Hits",
     "Hotspots",
     "Indels",

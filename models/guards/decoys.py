@@ -115,7 +115,9 @@ class Decoys:
     made_up: float = 0.14
     soiled: float = 0.14  # tumours with false calls added, which keep their labels
 
-    def disguise(self, blocks: Blocks, targets: Targets, training: Training) -> tuple[Blocks, Targets]:
+    def disguise(
+        self, blocks: Blocks, targets: Targets, training: Training, by_chance: Blocks | None = None
+    ) -> tuple[Blocks, Targets]:
         """Change the first rows of a step, and their targets.
 
         Args:
@@ -123,11 +125,12 @@ class Decoys:
                 channels, and `classes` may stand beside it.
             targets: Of the same rows.
             training: The source of randomness.
+            by_chance: For some blocks, the counts of one false call; by default, those of the rows' average SNV.
         """
         labels, sizes = jnp.asarray(targets.label), _sizes(blocks)
         ends = accumulate((round(share * len(labels)) for share in astuple(self)), initial=0)
         noise_rows, made_rows, soiled_rows = (slice(*pair) for pair in pairwise(ends))
-        average = {name: values.sum(axis=0) / (sizes.sum() + 1) for name, values in blocks.items()}
+        average = {name: values.sum(axis=0) / (sizes.sum() + 1) for name, values in blocks.items()} | (by_chance or {})
 
         def cut(rows: slice | jax.Array) -> Blocks:
             return {name: values[rows] for name, values in blocks.items()}

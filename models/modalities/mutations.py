@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oncorigin.engine.arrays import Floats, Integers, Texts
+from oncorigin.engine.arrays import Flags, Floats, Integers, Texts
 from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.layout import Layout
+from oncorigin.engine.genome.assays import PANEL
 from oncorigin.models.explain.columns import Columns
 from oncorigin.models.inference.assay_guess import ASSAYS, GENOME, declared_assays, guess_assays, wrong_assays
 from oncorigin.models.inference.limits import Limits
@@ -54,9 +55,15 @@ class Mutations(Modality[MutationCohort, Layout]):
     def default_setup(
         self, recipe: DefaultRecipe, cohort: MutationCohort, split: Split, seed: int, threads: int | None
     ) -> TrainingSetup:
+        from oncorigin.models.recipes.coding import coding_setup
+        from oncorigin.models.recipes.coding_blocks import is_targeted
         from oncorigin.models.recipes.mutations import mutation_setup
 
-        return mutation_setup(recipe, cohort, split, seed, threads)
+        return (coding_setup if is_targeted(cohort) else mutation_setup)(recipe, cohort, split, seed, threads)
+
+    def has_data(self, cohort: MutationCohort) -> Flags:
+        """On a panel, to find no variant is a result."""
+        return (cohort.sizes > 0) | (cohort.indel_counts > 0) | (declared_assays(cohort) == PANEL)
 
     def typical_rows(
         self, cohort: MutationCohort, rows: Integers, labels: Integers, types: int, threads: int | None
@@ -64,8 +71,10 @@ class Mutations(Modality[MutationCohort, Layout]):
         """Counts for each 1,000 SNVs."""
         from oncorigin.models.recipes.profiles import capped_sums
 
-        sums = capped_sums(cohort, rows, labels, types, threads)
-        return 1000 * sums / np.maximum(sums[:, cohort.layout.spans["spectrum"]].sum(axis=1, keepdims=True), 1)
+        sums, spans = capped_sums(cohort, rows, labels, types, threads), cohort.layout.spans
+        return (
+            1000 * sums / np.maximum(sums[:, spans.get("classes") or spans["spectrum"]].sum(axis=1, keepdims=True), 1)
+        )
 
     def fit_limits(
         self,
@@ -83,8 +92,11 @@ class Mutations(Modality[MutationCohort, Layout]):
         if not assays and not cohort.layout.genome and np.median(sizes) >= _GENOME_BURDEN:
             assays = [GENOME]
         fewest = max(int(validated.min()) // 2, _FEWEST_SNVS)
+        if matched.layout.block("coding") and (PANEL in assays or np.median(sizes) < _FEWEST_FOR_CONTEXTS):
+            fewest = 0  # on a panel, one indel can tell the tissue
         most = int(min(1.5 * rate * np.quantile(sizes, 0.999), _MOST_SOMATIC))
-        return Limits(self.unit, fewest, most, assays, _MOST_WITHOUT_CONTEXT if matched.layout.channels == 96 else 1.0)
+        needs_contexts = matched.layout.channels == 96 and not matched.layout.block("classes")
+        return Limits(self.unit, fewest, most, assays, _MOST_WITHOUT_CONTEXT if needs_contexts else 1.0)
 
     def unlike_training(
         self,

@@ -6,6 +6,7 @@ import numpy as np
 
 from oncorigin.engine.errors import InputError
 from oncorigin.models.networks.base import Network
+from oncorigin.models.networks.coding import CodingNetwork
 from oncorigin.models.networks.genome import GenomeNetwork
 from oncorigin.models.networks.methylation import MethylationNetwork
 from oncorigin.models.networks.mutations import MutationNetwork
@@ -13,6 +14,7 @@ from oncorigin.models.networks.paper import PaperNetwork
 
 NETWORKS: dict[str, Callable[..., Network]] = {
     "genome": GenomeNetwork,
+    "coding": CodingNetwork,
     "methylation": MethylationNetwork,
     "mutations": MutationNetwork,
     "paper": PaperNetwork,
