@@ -67,7 +67,7 @@ def sample_column(header: Sequence[str], others: Sequence[int], rows: Sequence[S
     A heading such as `sample` decides. Else it is the first column whose cells are all different, and text if one is.
     """
     others = [at for at in others if not is_summary(header[at])]
-    if named := find_columns([header[at] for at in others], {"sample": SAMPLE_NAMES}):
+    if named := find_columns([header[at] for at in others], {"sample": (*SAMPLE_NAMES, "sample_names", "sample_ids")}):
         return others[named["sample"]]
 
     def unlikeness(at: int) -> tuple[bool, ...]:

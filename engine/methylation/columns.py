@@ -18,12 +18,13 @@ _P = r"(?:det(?:ection)?[ ._]*p(?:[ ._-]*val(?:ue)?)?|p[ ._-]*val(?:ue)?)s?"
 _REPEAT = r"(?:[._]+\d+)?"  # R and pandas number the columns that have one name
 _P_VALUE = re.compile(rf"(.*?)[ ._-]*{_P}{_REPEAT}|{_P}[ ._-]+(.+)", re.IGNORECASE)
 _DETECTION = re.compile(rf"(.*?)[ ._-]*detection{_REPEAT}", re.IGNORECASE)
-_INTENSITY = r"(?:[ ._-]*(?:signal|intensit(?:y|ies)))*"
+_SIGNAL = r"(?:[ ._-]*(?:signal|intensit(?:y|ies)))*(?:[ ._]*\(?[mu][).])?"
+# The word may stand before or after the sample's name, and a lone M or U only after it.
 _METHYLATED, _UNMETHYLATED = (
-    re.compile(rf"(?:(.*?)[ ._:-]+)??(?:{word}){_INTENSITY}(?:[ ._]*\(?[mu][).])?(?:[ ._:-]+(.+))??", re.IGNORECASE)
-    for word in (
-        r"(?:signal[ ._]?)?(?:methylated|meth|m)|signal[ ._]?b",
-        r"(?:signal[ ._]?)?(?:un-?methylated|unmeth|u)|signal[ ._]?a",
+    re.compile(rf"(.*?)[ ._:-]*(?:{word}|(?<=[ ._-]){letter}){_SIGNAL}|(?:{word}){_SIGNAL}[ ._:-]+(.+)", re.IGNORECASE)
+    for word, letter in (
+        (r"(?:signal[ ._]?)?meth(?:ylated)?|signal[ ._]?b", "m"),
+        (r"(?:signal[ ._]?)?un-?meth(?:ylated)?|signal[ ._]?a", "u"),
     )
 )
 # Columns of numbers, or often empty ones, in the manifests of Illumina, minfi, SeSAMe and the GDC.
@@ -63,6 +64,13 @@ def value_columns(source: str, header: Sequence[str], first_cells: Mapping[int, 
     owners = {name: at for at, name in tests.items() if name}
     names = {column.name for column in columns}
 
+    for at, name in tests.items():
+        if name and name not in names and numbers[at] and median(numbers[at]) > DETECTED_BELOW:
+            raise InputError(
+                f"{source}: {header[at]!r} is named like p-values, but of no sample; "
+                "delete it, or rename it if it is a sample"
+            )
+
     def p_value_of(column: ValueColumn) -> int | None:
         after = max(column.places) + 1  # a bare `Detection Pval` belongs to the column before it
         return owners.get(
@@ -98,7 +106,9 @@ def _not_annotation(
     kept, surprising = [], []
     for at, cells in first_cells.items():
         name, has_fractions = header[at], any(number % 1 for number in numbers[at])
-        if _ANNOTATION.fullmatch(plain(name)) or (is_index(name) and is_row_numbers(name, cells)):
+        # A positive control may be named POS, but of all annotation only allele frequencies look like betas.
+        like_betas = has_fractions and max(numbers[at]) <= 1 and not plain(name).endswith(("maf", "frequency"))
+        if (_ANNOTATION.fullmatch(plain(name)) and not like_betas) or (is_index(name) and is_row_numbers(name, cells)):
             continue
         if not name and 2 * len(numbers[at]) > len(cells) and has_fractions:
             raise InputError(f"{source}: column {at + 1} has values and no sample name")
@@ -141,7 +151,7 @@ def _intensities(
     """Pairs of methylated and unmethylated signals, as in GEO's supplements and GenomeStudio's `Signal_B` and `_A`."""
 
     def by_sample(pattern: re.Pattern[str], among: Sequence[int]) -> dict[int, str]:
-        return {at: " ".join(filter(None, match.groups())) for at in among if (match := pattern.fullmatch(header[at]))}
+        return {at: match[1] or match[2] or "" for at in among if (match := pattern.fullmatch(header[at]))}
 
     # Samples may be named `MGMT_methylated`, but no beta or M-value is as large as a signal.
     large = [at for at in places if max(numbers[at], default=0) > 100]

@@ -17,6 +17,7 @@ _ILLUMINA = {
     "chip": ("sentrix_id", "sentrixbarcode_a", "sentrix_barcode", "slide"),
     "position": ("sentrix_position", "sentrixposition_a", "array"),
     "basename": ("basename",),
+    "sign": ("sentrix_id", "sentrixbarcode_a", "sample_well", "sample_plate", "sample_group"),  # of such a sheet
 }
 _PATIENT = {"patient": ("patient_id",)}
 
@@ -24,7 +25,7 @@ _PATIENT = {"patient": ("patient_id",)}
 def with_sample_names(table: Rows) -> Rows:
     """In a sheet of Illumina arrays `Sample_Name` is the sample, and `Sample_ID` only where that is blank."""
     roles = find_columns(table.header, _ILLUMINA)
-    if not roles.keys() >= {"name", "id", "chip", "position"} or "sample" in map(plain, table.header):
+    if not roles.keys() >= {"name", "id", "sign"} or "sample" in map(plain, table.header):
         return table
     names, ids = table.column(roles["name"]), table.column(roles["id"])
     samples = names.zip_with(names != "", ids).alias("sample")
@@ -38,7 +39,7 @@ def array_names(table: Rows, samples: pl.Series) -> dict[str, str]:
     if columns.keys() >= {"chip", "position"}:
         barcodes = columns["chip"] + "_" + columns["position"]
         spellings += [barcodes, "X" + barcodes]  # R puts an X before a name that starts with a digit
-        spellings += [columns["id"]] if "id" in columns else []
+    spellings += [columns["id"]] if columns.keys() >= {"id", "sign"} else []
     own = set(samples) if spellings else set()
     return {
         name: sample

@@ -10,7 +10,7 @@ from oncorigin.engine.io.matrices import check_summary, is_summary
 from oncorigin.engine.runtime import log
 
 _ROUNDING = 1  # a mean may be rounded, or cut, to a whole number
-_LEAST_TELLING = 200  # with fewer SNVs a sample can equal the others' sum or mean by chance
+_LEAST_SUM, _LEAST_MEAN = 20, 200  # with fewer SNVs, a sample can equal the others' sum or mean by chance
 
 
 def without_summaries(source: str, names: Sequence[str], values: Floats) -> list[int]:
@@ -40,4 +40,4 @@ def _sums_and_means(values: Floats) -> Flags:
     is_sum = (values == others).all(axis=1)
     is_mean = (abs(values - others / (len(values) - 1)) <= _ROUNDING / 2).all(axis=1)
     varies = values.std(axis=0).max() > _ROUNDING
-    return (is_sum | (is_mean & varies)) & (values.sum(axis=1) >= _LEAST_TELLING)
+    return (is_sum & (values.sum(axis=1) >= _LEAST_SUM)) | (is_mean & varies & (values.sum(axis=1) >= _LEAST_MEAN))

@@ -50,6 +50,7 @@ def test_other_columns_are_not_samples_wherever_the_probes_stand(read, extra, or
         ("early", "early_detection"),
         ("MGMT_methylated", "MGMT_unmethylated"),
         ("V1", "V2"),
+        ("NEG", "POS"),
     ],
 )
 def test_a_sample_may_have_a_word_of_ours_in_its_name(read, names):
@@ -67,6 +68,7 @@ def test_a_sample_may_have_a_word_of_ours_in_its_name(read, names):
         ("Methylated signal {}", "Unmethylated signal {}"),
         ("{}.Meth", "{}.Unmeth"),
         ("{}_M", "{}_U"),
+        ("{}MethylatedSignal", "{}UnmethylatedSignal"),
     ],
 )
 def test_signal_intensities_give_one_beta_a_sample(read, forms, scale):
@@ -89,6 +91,7 @@ def test_an_undetected_signal_is_missing(read):
         ({"s Methylated": [900] * 3}, "needs both the methylated and the unmethylated signal of 's'"),
         ({"s_M": [7.872, 900, 12.045], "s_U": [300] * 3}, "'7.872' is ambiguous"),
         ({"s": S, "SD": T}, "'SD' is named like a summary"),
+        ({"s": S, "adj.P.Val": T}, "'adj.P.Val' is named like p-values"),
         ({"s green": [900, 50, 3000]}, "too large for an M-value"),
         ({"s": S, "": T}, "column 3 has values and no sample name"),
     ],
