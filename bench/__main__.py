@@ -15,7 +15,20 @@ from oncorigin import InputError
 from oncorigin.engine.io.output import Output
 from oncorigin.engine.runtime import thread_count
 
-NAMES = ("augment", "ingest", "train", "explain", "predict", "methylation", "feed", "scale", "breadth", "accuracy")
+NAMES = (
+    "augment",
+    "steps",
+    "release",
+    "ingest",
+    "train",
+    "explain",
+    "predict",
+    "methylation",
+    "feed",
+    "scale",
+    "breadth",
+    "accuracy",
+)
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ class NumpyLoop:
         group = np.arange(102)
         channel = np.where(group % 17 < 16, group - group // 17, 96) if layout.channels == 96 else group // 17
         cells = np.split(to_numpy(cohort.tables["cells"], "cell"), cohort.sizes.cumsum()[:-1])
+        self.blocks = [(block, block.stop - block.start) for block in layout.spans.values()]
         self.samples = [
             (bin_of[own], np.repeat(channel.astype(np.int8), np.diff(edges)), gene_of[own])
             for own, edges in zip(cells, cohort.edges, strict=True)
@@ -42,13 +43,15 @@ class NumpyLoop:
     def run(self, rate: float, order: np.ndarray) -> np.ndarray:
         rng, ppm = np.random.default_rng(0), round(rate * 1e6)
         counts = np.empty((_BATCH, self.layout.width), np.uint32)
-        blocks = [(block, block.stop - block.start) for block in self.layout.spans.values()]
         for at, sample in enumerate(order.tolist()):
-            size, row = len(self.samples[sample][0]), counts[at % _BATCH]
+            size = len(self.samples[sample][0])
             kept = rng.choice(size, size * ppm // 1_000_000, replace=False, shuffle=False)
-            for indices, (block, width) in zip(self.samples[sample], blocks, strict=True):
-                row[block] = np.bincount(indices[kept], minlength=width + 1)[:width]
+            self.count(counts[at % _BATCH], sample, kept)
         return counts
+
+    def count(self, row: np.ndarray, sample: int, kept: np.ndarray) -> None:
+        for indices, (block, width) in zip(self.samples[sample], self.blocks, strict=True):
+            row[block] = np.bincount(indices[kept], minlength=width + 1)[:width]
 
 
 def drain(cohort: oncorigin.Cohort, rate: float, copies: int, shuffle: bool, threads: int) -> None:
@@ -88,14 +91,13 @@ def run(setting: Setting) -> Iterator[Row]:
                 (len(order), partial(loop.run, rate, order)),
                 (200 * threads * _BATCH, partial(_fill, cohort.layout.width, dtype, 200, threads)),
             )
-            note = f"{median(ours) / median(single):.2f}x one thread; memory fills at {median(filled):,.0f} rows/s"
+            alone = median(single) / median(theirs)
+            note = f"{alone:.0f}x on one thread, as the loop is; memory fills at {median(filled):,.0f} rows/s"
             case = f"{rate:.0%}, {'shuffled' if shuffle else 'copies together'}"
-            yield Row(case, ours, "rows/s", "NumPy loop", theirs, "12x" if shuffle else "20x", note)
+            yield Row(case, ours, "rows/s", "NumPy loop", theirs, note=note)
     copies = -(-setting.pick(50_000, 1_000_000) // len(cohort))
     _, loaded, peak = watched(
         f"for batch in cohort.augment(0.1, {copies}, shuffle=True, threads={threads}): pass",
         before=f"cohort = oncorigin.Cohort.load({str(path)!r}); cohort.features([0])",
     )
-    yield Row(
-        f"memory above the loaded cohort, {copies * len(cohort):,} rows", [peak - loaded], "MB", target="under 300"
-    )
+    yield Row(f"memory above the loaded cohort, {copies * len(cohort):,} rows", [peak - loaded], "MB")

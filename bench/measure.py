@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Setting:
     def repeats(self) -> int:
         return 1 if self.quick else 3
 
-    def pick(self, quick: Any, full: Any) -> Any:
+    def pick[Choice](self, quick: Choice, full: Choice) -> Choice:
         return quick if self.quick else full
 
 
@@ -48,7 +48,7 @@ class Table(NamedTuple):
     """Results that are not a race, such as accuracies."""
 
     title: str
-    records: Sequence[Mapping[str, Any]]
+    records: Sequence[Mapping[str, object]]
 
 
 def installed(module: str) -> bool:
@@ -71,15 +71,17 @@ def race(repeats: int, *runs: tuple[float, Callable[[], object]] | None) -> list
     return rates
 
 
-def execute(*command: Any, **environment: str) -> str:
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, env=os.environ | environment)
+def execute(*command: object, cwd: Path | None = None, **environment: str) -> str:
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, cwd=cwd, env=os.environ | environment
+    )
     if done.returncode:
         raise RuntimeError(f"{command} failed:\n{done.stderr[-2000:]}")
     return done.stdout
 
 
-def cli(*arguments: Any, **environment: str) -> str:
-    return execute(sys.executable, "-m", "oncorigin", *arguments, **environment)
+def cli(*arguments: object, **environment: str) -> str:
+    return execute(sys.executable, "-m", "oncorigin", *arguments, cwd=None, **environment)
 
 
 _WATCHED = """

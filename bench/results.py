@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 import psutil
 
@@ -26,15 +25,14 @@ def _record(name: str, row: Row) -> dict[str, str]:
     return {
         "benchmark": name,
         "case": row.case,
-        "oncorigin": f"{_figure(row.ours)} {row.unit}",
+        "oncorigin": f"{_figure(row.ours)} {row.unit}" if row.ours else "skipped",
         "peer": row.peer and f"{row.peer}: {_figure(row.theirs) if row.theirs else 'skipped, not installed'}",
         "ratio": f"{row.ratio:.{2 if row.ratio < 10 else 0}f}x" if row.ratio else "",
-        "target": row.target,
         "note": row.note,
     }
 
 
-def markdown(records: Sequence[Mapping[str, Any]]) -> str:
+def markdown(records: Sequence[Mapping[str, object]]) -> str:
     columns = list(dict.fromkeys(column for record in records for column in record))
     cells = (
         [
@@ -66,7 +64,7 @@ def _machine(setting: Setting) -> str:
         f"{processor}, {setting.threads} of {os.cpu_count()} cores, {psutil.virtual_memory().total / 2**30:.0f} GB; "
         f"JAX on {jax.devices()[0].device_kind}. Python {platform.python_version()}, {versions}. "
         f"Rates are the median of {setting.repeats}, ± half their range; a figure without ± was measured once."
-        + " These are the small inputs of --quick, to which the targets do not apply."
+        + " These are the small inputs of --quick."
         * setting.quick
     )
 
