@@ -131,3 +131,11 @@ def random_exomes(sizes, seed=0):
         table["ref"][row], table["alt"][row] = rng.permutation(alleles).tolist()
     placed = {"chrom": np.array(CHROMOSOMES)[places >> 32], "pos": places & 0xFFFFFFFF}
     return pa.table({**table, **placed, "vaf": rng.uniform(0.02, 0.6, total)})
+
+
+def exome_calls(sizes, seed=0, build="GRCh37"):
+    """A table of SNVs with contexts, in the coding exons of any gene."""
+    exons = coding_exons(BUILDS[build]).spans
+    places = np.random.default_rng(seed).choice(exons.first, sum(sizes.values()), replace=False)
+    placed = {"chrom": np.array(CHROMOSOMES)[places >> 32], "pos": places & 0xFFFFFFFF}
+    return pa.table({**random_calls(sizes, seed).to_pydict(), **placed})

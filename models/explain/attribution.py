@@ -43,7 +43,7 @@ def _integrate(
 
     def probability(projected: Tree) -> jax.Array:
         shares = jax.nn.softmax(network.log_probabilities(projected)[:, :types] / temperature[:, None])
-        return (shares * jax.nn.one_hot(target, shares.shape[1])).sum(axis=1)
+        return (shares * (target if target.ndim > 1 else jax.nn.one_hot(target, shares.shape[1]))).sum(axis=1)
 
     def slope(place: jax.Array, weight: jax.Array) -> Tree:
         between = jax.tree.map(lambda low, high: low + place * (high - low), start, end)
@@ -89,7 +89,8 @@ def integrated_gradients(
 ) -> Attributions:
     """Attribute each row's probability of `target`. Rows get more steps until their error is within tolerance.
 
-    The probability is among the network's first `types` outputs; by default, among all.
+    The probability is among the network's first `types` outputs; by default, among all. `target` has an output
+    for each row, or is (rows, types) and flags several, such as a tissue's, whose probabilities are added.
     """
     network = jax.device_put(network, device)
     columns = [counts, rate.astype(np.float32), target.astype(np.int32), temperature.astype(np.float32)]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from oncorigin.engine.arrays import Flags, Floats, Integers, Texts
 from oncorigin.engine.cohorts.base import Cohort, Features
@@ -14,6 +15,7 @@ from oncorigin.models.inference.limits import Limits
 from oncorigin.models.options import refuse_given
 
 if TYPE_CHECKING:
+    from oncorigin.models.explain.variants import GeneVariants
     from oncorigin.models.recipes.default import DefaultRecipe
     from oncorigin.models.training.setup import TrainingSetup
     from oncorigin.models.training.splits import Split
@@ -94,6 +96,18 @@ class Modality[Samples: Cohort, Layout: Features](ABC):
         self, cohort: Samples, rows: Integers, labels: Integers, types: int, threads: int | None
     ) -> Floats:
         """(types, features): the average training sample of each type."""
+
+    def frequency_tables(self, cohort: Samples, rows: Integers, tissues: Texts) -> Mapping[str, pa.Table]:
+        """What a model stores of how common single findings are. `tissues` has that of each of the samples `rows`."""
+        return {}
+
+    def gene_variants(self, matched: Samples) -> GeneVariants | None:
+        """The variants that a sample's page can name. Without any, it names single columns."""
+        return None
+
+    @abstractmethod
+    def ready_models(self, cohort: Samples, files: Texts) -> tuple[Samples, Texts]:
+        """The cohort with each sample's assay settled, and the name of the ready model for each sample."""
 
     @abstractmethod
     def fit_limits(

@@ -83,6 +83,9 @@ class Methylation(Modality[MethylationCohort, ProbeLayout]):
     ) -> Floats:
         return np.array([_mean_betas(cohort.betas[rows[labels == at]]) for at in range(types)])
 
+    def ready_models(self, cohort: MethylationCohort, files: Texts) -> tuple[MethylationCohort, Texts]:
+        return cohort, np.full(len(cohort), "methylation", object)
+
     def fit_limits(
         self,
         cohort: MethylationCohort,

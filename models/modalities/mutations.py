@@ -1,16 +1,21 @@
 """Somatic variants, or their spectra alone."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
 from oncorigin.engine.arrays import Flags, Floats, Integers, Texts
 from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.assays import PANEL
+from oncorigin.models.explain.carriers import carrier_tables, gene_blocks
 from oncorigin.models.explain.columns import Columns
+from oncorigin.models.explain.variants import GeneVariants
 from oncorigin.models.inference.assay_guess import ASSAYS, GENOME, declared_assays, guess_assays, wrong_assays
+from oncorigin.models.inference.choice import with_recognised_assays
 from oncorigin.models.inference.limits import Limits
 from oncorigin.models.modalities.base import DrawRange, Modality, Paper, spread_rates
 
@@ -75,6 +80,17 @@ class Mutations(Modality[MutationCohort, Layout]):
         return (
             1000 * sums / np.maximum(sums[:, spans.get("classes") or spans["spectrum"]].sum(axis=1, keepdims=True), 1)
         )
+
+    def frequency_tables(self, cohort: MutationCohort, rows: Integers, tissues: Texts) -> Mapping[str, pa.Table]:
+        return carrier_tables(cohort, rows, tissues)
+
+    def gene_variants(self, matched: MutationCohort) -> GeneVariants | None:
+        return GeneVariants(matched) if gene_blocks(matched.layout) else None
+
+    def ready_models(self, cohort: MutationCohort, files: Texts) -> tuple[MutationCohort, Texts]:
+        """The models for calls are named after the kinds of assay."""
+        cohort = with_recognised_assays(cohort, files)
+        return cohort, np.array([assay.kind if cohort.layout.genome else "spectrum" for assay in cohort.assays], object)
 
     def fit_limits(
         self,

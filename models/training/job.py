@@ -115,10 +115,12 @@ class TrainingJob:
             "part": split.parts,
             "signature": cohort.data_hashes,
         }
+        tissues = np.where(np.array(split.tissues) == "", split.types, split.tissues)[split.allowed.argmax(axis=1)]
         tables = {
             "weights": folders.pack_arrays(weights),
             "samples": pa.table(samples).filter(split.parts != ""),
             "typical": to_table(mean=typical.astype(np.float16)),
+            **modality.frequency_tables(cohort, split.rows(TRAIN), tissues[split.rows(TRAIN)]),
             **setup.tables,
         }
         if outcome.history:
