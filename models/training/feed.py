@@ -53,7 +53,7 @@ class Feed:
         plan, size = self.setup.plan, self.setup.batch_size
         # The reader is mostly blocked on the device, so it does not count as one of the sampler's threads.
         threads = max(thread_count(self._threads), 2)
-        draws = self.cohort.draws(plan, self._seed, 1, threads, self.setup.noise_spectrum)
+        draws = self.cohort.draws(plan, self._seed, 1, threads, self.setup.noise_spectrum, steps=self.setup.draw_steps)
         steps = (np.arange(first, first + self.steps_a_chunk) for first, _ in spans)
         return draws.batches((own[:, None] * size + self._own_rows).ravel() % plan.rows for own in steps)
 

@@ -12,8 +12,11 @@ import pyarrow as pa
 
 from oncorigin.engine.arrays import Floats
 from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.steps import NO_STEPS, Steps
 from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.engine.sampling.plans import Plan
+from oncorigin.engine.sampling.stream import Draws
+from oncorigin.models.covariates import aligned_covariates, read_covariates
 from oncorigin.models.details import Json
 from oncorigin.models.networks.base import Network, Targets
 from oncorigin.models.networks.own import Constructor
@@ -80,11 +83,23 @@ class TrainingSetup:
     targets: Targets | None = None  # of each sample of the training cohort; by default, the split's
     covariates: tuple[str, ...] = ()  # the names of those that follow the counts in a row
     training_covariates: Floats | None = None  # by default, the training cohort's own
+    covariate_columns: list[str] | None = None  # by default, those that `cohort` has for these names
+    draw_steps: Steps = NO_STEPS  # besides thinning and false calls; in training, validation and calibration
     extra_outputs: tuple[str, ...] = ()  # the names of the network's outputs after the types
     held_out: np.ndarray | None = None  # (folds, ...), for `Network.encode`; row i of the plan is of fold i % folds
     tables: dict[str, pa.Table] = field(default_factory=dict)  # to store with the model
     half_size_weights: bool = False  # store the matrices as float16
     constructor: Constructor | None = None  # of a user's own module
+
+    def read_covariates(self) -> tuple[list[str], Floats]:
+        """Their columns, and their values for the user's samples."""
+        if self.covariate_columns is None:
+            return read_covariates(self.cohort, self.covariates)
+        return self.covariate_columns, aligned_covariates(self.cohort, self.covariates, self.covariate_columns)
+
+    def draws(self, plan: Plan, seed: int, threads: int | None) -> Draws:
+        """Of the user's samples."""
+        return self.cohort.draws(plan, seed, None, threads, self.noise_spectrum, steps=self.draw_steps)
 
 
 class Recipe(Protocol):

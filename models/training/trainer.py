@@ -14,7 +14,7 @@ from oncorigin.engine.arrays import Flags
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.runtime import progress as progress_bar
 from oncorigin.engine.sampling.batches import Batch
-from oncorigin.models.covariates import aligned_covariates, read_covariates
+from oncorigin.models.covariates import aligned_covariates
 from oncorigin.models.devices import Device, local_device
 from oncorigin.models.inference.scoring import Scorer, joined
 from oncorigin.models.networks.base import Network, Targets
@@ -59,7 +59,7 @@ class Trainer:
     def __post_init__(self) -> None:
         setup = self.setup
         self.feed = Feed(setup, self.devices, self.seed, self.threads)
-        self.covariate_columns, self._covariates = read_covariates(setup.cohort, setup.covariates)
+        self.covariate_columns, self._covariates = setup.read_covariates()
         setup.network.train()
         graph, *variables = nnx.split(setup.network, *VARIABLE_KINDS)
         params, self._fixed, self._keys, statistics = variables
@@ -98,7 +98,7 @@ class Trainer:
     def _validate(self, weights: Weights) -> tuple[float, float]:
         """The loss and the accuracy on the validation draws, with the rate told for every other one."""
         setup, scorer = self.setup, self.scorer(self._network_with(weights))
-        batches = setup.cohort.draws(setup.validation, self.seed, None, self.threads, setup.noise_spectrum)
+        batches = setup.draws(setup.validation, self.seed, self.threads)
         scored = joined(scorer.score(batch, batch.rate * (np.arange(len(batch.rate)) % 2)) for batch in batches)
         allowed, scores = self.allowed[scored.sample], scored.scores
         right = allowed[np.arange(len(scores)), scores.argmax(axis=1)] & ~np.isnan(scores).any(axis=1)
