@@ -3,8 +3,9 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -45,15 +46,22 @@ class Collected:
         self.annotations: dict[str, set[tuple[int, str]]] = {}
         self.furthest: dict[Source, np.ndarray] = {}  # of the files that were read well
         self.with_snvs, self.with_context = set[Source](), set[Source]()
+        self.details: Details = {}  # a row for each variant, in the order of their origins
 
-    def details(self) -> Details:
-        """A row for each variant, in the order of their origins. It can be asked for once."""
+    def only(self, sources: Iterable[Source]) -> Self:
+        """The calls of some files, as if the others had been skipped."""
+        some = copy(self)
+        some.furthest, some.pieces = {source: self.furthest[source] for source in sources}, list(self.pieces)
+        some.with_context = self.with_context & some.furthest.keys()
+        return some
+
+    def _join_details(self) -> None:
         by_source: dict[Source, list[Details]] = {}
         for source, _, details in self._details:
             by_source.setdefault(source, []).append(details)
         for blocks in by_source.values():
             settle_fractions(blocks)
-        return join_details([(rows, details) for _, rows, details in self._details])
+        self.details = join_details([(rows, details) for _, rows, details in self._details])
 
     def read(self, sources: Iterable[Source], threads: int) -> None:
         pending = deque[tuple[Job, Future[tuple[Records, Judged]]]]()
@@ -65,6 +73,7 @@ class Collected:
                     self._take(job, future.result)
             for job, future in pending:
                 self._take(job, future.result)
+        self._join_details()
 
     def _jobs(self, sources: Iterable[Source]) -> Iterator[Job]:
         """Blocks to parse. Small VCFs are joined, since a call to the parser costs as much as 4,000 records."""

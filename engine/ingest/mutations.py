@@ -42,7 +42,6 @@ class Assembly:
         builds = self._settle_builds()
         one_of_each = {genome: source for source, genome in reversed(builds.items())}
         target = target_build(one_of_each, self.reference, self.chain)
-        self.details = self.calls.details()
         indels = self._indels(builds, target)
         groups = [
             self._place(genome, builds, target, last=at == len(one_of_each)) for at, genome in enumerate(one_of_each, 1)
@@ -134,7 +133,7 @@ class Assembly:
         pending, pieces = self.calls.pieces if last else list(self.calls.pieces), []
         while pending:
             entries, owners, keys, first = pending.pop()
-            origins = np.arange(first, first + len(keys) * bool(self.details), dtype=np.uint32)
+            origins = np.arange(first, first + len(keys) * bool(self.calls.details), dtype=np.uint32)
             pieces.append((sample_of[entries].take(owners), keys, origins))
         pieces.reverse()  # back to the order of the files, which is often sorted already
         snvs = self._sorted(pieces)
@@ -156,12 +155,12 @@ class Assembly:
         lifted = moving.lifted(self.chain) if self.chain and len(moving) else moving
         self._lose(NOT_LIFTED, moving.records_of(samples) - lifted.records_of(samples))
         placed = Indels.join([staying, lifted])
-        distinct = placed.distinct(self.details)
+        distinct = placed.distinct(self.calls.details)
         self._lose(DUPLICATE, placed.records_of(samples) - distinct.records_of(samples))
-        return distinct.table(self.details)
+        return distinct.table(self.calls.details)
 
     def _sorted(self, pieces: list[tuple[np.ndarray, np.ndarray, np.ndarray]]) -> Snvs:
-        snvs = Snvs.gather(pieces, len(self.samples) + 1, self.details)
+        snvs = Snvs.gather(pieces, len(self.samples) + 1, self.calls.details)
         snvs.offsets = snvs.offsets[:-1]
         snvs.sort(self.threads)
         self._drop(snvs, DUPLICATE)

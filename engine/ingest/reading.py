@@ -1,118 +1,103 @@
 """One run of ingest: reading the recognised inputs of each kind into a cohort, and noting what was read."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.cohorts.mutations import MutationCohort
-from oncorigin.engine.errors import InputError, name_some
+from oncorigin.engine.errors import InputError, name_some, refuse_given
 from oncorigin.engine.features.layout import Layout
-from oncorigin.engine.genome.assays import PANEL, Assay, built_in_name, is_panel, resolve_assay
-from oncorigin.engine.genome.builds import Genome
+from oncorigin.engine.genome.builds import known_build
 from oncorigin.engine.genome.chain import Chain
-from oncorigin.engine.genome.reference import open_reference
+from oncorigin.engine.genome.reference import Reference, open_reference
 from oncorigin.engine.ingest.collect import Collected
-from oncorigin.engine.ingest.inputs import Input
+from oncorigin.engine.ingest.gathering import Gathered
 from oncorigin.engine.ingest.mutations import Assembly
-from oncorigin.engine.ingest.options import FOR_CALLS, FOR_METHYLATION, refuse_idle
-from oncorigin.engine.ingest.recognition import ARRAYS, FORMATS, SEQUENCING, Recognised
-from oncorigin.engine.ingest.studies import Study
+from oncorigin.engine.ingest.recognition import ARRAYS, FORMATS, Recognised
+from oncorigin.engine.ingest.request import FOR_CALLS, FOR_METHYLATION, FOR_SPECTRA, Request
 from oncorigin.engine.io.naming import Found, name_samples
-from oncorigin.engine.io.output import PathLike
-from oncorigin.engine.io.sheet import Sheet
 from oncorigin.engine.io.tables import Rows
-from oncorigin.engine.runtime import log
+from oncorigin.engine.runtime import log, thread_count
 from oncorigin.engine.variants.readers.source import Source
 from oncorigin.engine.variants.spectra.tables import parse_spectra
 
 
-@dataclass
+class Part(NamedTuple):
+    cohort: Cohort
+    files: dict[str, str]  # of each sample that a file names
+
+
 class Reading:
-    sheet: Sheet
-    genome: Genome | None  # what --build says
-    given: Sequence[str]  # the options that differ from their defaults
-    skip_bad_files: bool
-    threads: int
-    _formats: dict[str, str] = field(default_factory=dict)  # of each file
-    _skipped: dict[str, str] = field(default_factory=dict)  # each file's fault
-    _studies: dict[Path, Study] = field(default_factory=dict)  # of each file that is a study's
-    _expected: list[str] = field(default_factory=list)
+    def __init__(self, request: Request, gathered: Gathered) -> None:
+        self.request, self.gathered, self.sheet = request, gathered, gathered.sheet
+        self.genome = known_build(request.build) if request.build else None
+        self.threads = thread_count(request.threads)
+        self._formats: dict[str, str] = {}  # of each file
+        self._skipped: dict[str, str] = {}  # each file's fault
+        self._useful = set[str]()  # the options that some input has used
 
     def skip(self, name: str, error: InputError) -> None:
-        if not self.skip_bad_files:
+        if not self.request.skip_bad_files:
             raise error
         log.warning("Skipped %s", error)
         self._skipped[name] = str(error)
 
-    def refuse_all_but(self, useful: Iterable[str], first: Recognised) -> None:
-        refuse_idle(self.given, useful, f"{first.name} holds {first.kind}")
-
-    def expect(self, studies: Sequence[Study], assay: Assay | PathLike | None, inputs: Sequence[Input]) -> None:
-        """Note the samples that were sequenced even if no call names them. On a panel, no variant is a result.
-
-        Those whose file the sheet names are left to that file: if it is not read, nothing is known of them.
-        """
-        self._studies = {path: study for study in studies for path in study.mutations}
-        cells = self.sheet.column("assay") or dict.fromkeys(self.sheet.samples, "")
-        on_panel = {
-            cell: _is_panel(cell if cell and built_in_name(cell) != "unknown" else assay) for cell in {*cells.values()}
-        }
-        files = {one.data.resolve() for one in inputs if isinstance(one.data, Path)} if self.sheet.paths else set()
-        unread = {sample for path, samples in self.sheet.paths.items() if path not in files for sample in samples}
-        self._expected = [sample for sample, cell in cells.items() if on_panel[cell] and sample not in unread]
-        self._expected += [sample for study in studies for sample in study.sequenced]
+    def refuse_idle(self) -> None:
+        """Whether some options do anything is known only once every file has been seen."""
+        self.request.refuse_idle(self._useful, f"the input is {name_some(dict.fromkeys(self._formats.values()))}")
 
     def _noting(self, recognised: Iterable[Recognised]) -> Iterator[Recognised]:
         for one in recognised:
-            self._formats[one.name] = FORMATS["cbioportal"] if one.path in self._studies else one.format
+            self._formats[one.name] = FORMATS["cbioportal"] if one.path in self.gathered.studies else one.format
             yield one
 
-    def _notes(self) -> dict[str, object]:
-        formats = Counter(text for name, text in self._formats.items() if name not in self._skipped)
+    def _notes(self, files: Iterable[str]) -> dict[str, object]:
+        formats = Counter(self._formats[name] for name in dict.fromkeys(files))
         skipped = [{"file": name, "cause": cause} for name, cause in self._skipped.items()]
         return {"formats": dict(formats.most_common())} | ({"skipped_files": skipped} if skipped else {})
 
-    def _refuse_idle(self, useful: Iterable[str]) -> None:
-        """Whether some options do anything is known only once every file has been seen."""
-        refuse_idle(self.given, useful, f"the input is {name_some(dict.fromkeys(self._formats.values()))}")
-
-    def calls(
-        self,
-        recognised: Iterable[Recognised],
-        layout_for: Callable[[Genome, int], Layout],
-        reference: PathLike | None,
-        chain: PathLike | None,
-        split_multi_base: bool,
-    ) -> MutationCohort:
-        useful = set(FOR_CALLS)
-
-        def sources() -> Iterator[Source]:
-            for one in self._noting(recognised):
-                source = one.content
-                assert isinstance(source, Source)
-                if one.path in self._studies:
-                    source.builds |= self._studies[one.path].builds
-                useful.update(source.options)
-                yield source
-
+    @contextmanager
+    def genomes(self) -> Iterator[tuple[Reference | None, Chain | None]]:
+        reference, chain = self.request.reference, self.request.chain
         with open_reference(reference) if reference else nullcontext() as sequence:
             if sequence and self.genome and sequence.genome != self.genome and not chain:
                 raise InputError(
                     f"{reference}: its lengths are those of {sequence.genome.name}, but --build says {self.genome.name}"
                 )
-            lifter, calls = Chain(chain) if chain else None, Collected(split_multi_base, self.skip)
-            calls.read(sources(), self.threads)
-            self._refuse_idle(useful)
-            expected = [] if self._skipped else self._expected  # a skipped file may have held their calls
-            assembly = Assembly(calls, self.sheet, expected, self.genome, sequence, lifter, self.threads)
-            return assembly.cohort(layout_for, self._notes())
+            yield sequence, Chain(chain) if chain else None
 
-    def spectra(self, recognised: Iterable[Recognised]) -> MutationCohort:
+    def collect(self, recognised: Iterable[Recognised]) -> Collected:
+        def sources() -> Iterator[Source]:
+            for one in self._noting(recognised):
+                source = one.content
+                assert isinstance(source, Source)
+                if one.path in self.gathered.studies:
+                    source.builds |= self.gathered.studies[one.path].builds
+                self._useful |= FOR_CALLS | source.options
+                yield source
+
+        calls = Collected(self.request.split_multi_base, self.skip)
+        calls.read(sources(), self.threads)
+        return calls
+
+    def calls(
+        self, calls: Collected, expected: Sequence[str], reference: Reference | None, chain: Chain | None
+    ) -> Part:
+        request = self.request
+        expected = [] if self._skipped else expected  # a skipped file may have held their calls
+        assembly = Assembly(calls, self.sheet, expected, self.genome, reference, chain, self.threads)
+        layout_for = partial(Layout.standard, bin_size=request.bin_size, sex_bins=request.sex_bins, genes=request.genes)
+        cohort = assembly.cohort(layout_for, self._notes(source.name for source in calls.furthest))
+        return Part(self._declared(cohort), assembly.file_of)
+
+    def spectra(self, recognised: Iterable[Recognised]) -> Part:
+        self._useful |= FOR_SPECTRA
         found, counts = [], []
         for one in self._noting(recognised):
             assert isinstance(one.content, Rows)
@@ -127,38 +112,56 @@ class Reading:
             raise InputError(f"{name_some(self._formats)}: has no samples")
         names = name_samples(found, self.sheet, can_merge=False)
         order = sorted(range(len(names)), key=names.__getitem__)
-        notes = self._notes() | self.sheet.compare(names)
-        return MutationCohort.from_spectra(
-            self.sheet.table_for(sorted(names), {}), np.concatenate(counts)[order], notes
-        )
+        files = {name: one.source for name, one in zip(names, found, strict=True)}
+        notes = self._notes(files.values()) | self.sheet.compare(names)
+        sheet = self.sheet.table_for(sorted(names), {})
+        return Part(self._declared(MutationCohort.from_spectra(sheet, np.concatenate(counts)[order], notes)), files)
 
-    def methylation(
-        self,
-        recognised: Iterable[Recognised],
-        probes: PathLike | tuple[str, ...] | None,
-        manifest: PathLike | None,
-        scale: str,
-        min_depth: int,
-        output: PathLike | None,
-    ) -> Cohort:
+    def _declared(self, cohort: MutationCohort) -> MutationCohort:
+        """With its assays, and in the blocks that were asked for."""
+        request = self.request
+        cohort = cohort.with_assays(request.assay)
+        if request.blocks is not None:
+            cohort = cohort.with_blocks(request.blocks, request.threads)
+            for block, options in (("bins", ("bin_size", "sex_bins")), ("drivers", ("genes",))):
+                if not cohort.layout.block(block):
+                    refuse_given(f"the block `{block}`", **{name: True for name in options if request.gives(name)})
+        return cohort
+
+    def methylation(self, recognised: Iterable[Recognised]) -> Part:
         from oncorigin.engine.cohorts.methylation import MethylationCohort, ProbeLayout
         from oncorigin.engine.methylation.assemble import read_betas
-        from oncorigin.engine.methylation.source import value_options
+        from oncorigin.engine.methylation.source import Blocks, value_options
 
-        options = value_options(probes, manifest, scale, min_depth, self.genome)
-        sources = ((one.name, one.path, one.content) for one in self._noting(recognised) if callable(one.content))
-        betas = read_betas(sources, self.sheet, options, self.skip, output)
-        option_for = {ARRAYS: "values", SEQUENCING: "min_depth"}
-        self._refuse_idle(FOR_METHYLATION | {option_for[kind] for kind in self._formats.values()})
-        notes, layout = self._notes() | self.sheet.compare(betas.samples), ProbeLayout(betas.probes, betas.genes)
-        return MethylationCohort.from_betas(self.sheet.table_for(betas.samples, {}), betas.values, layout, notes)
+        def sources() -> Iterator[tuple[str, Path | None, Blocks]]:
+            for one in self._noting(recognised):
+                assert callable(one.content)
+                self._useful |= FOR_METHYLATION | {"values" if one.format == ARRAYS else "min_depth"}
+                yield one.name, one.path, one.content
 
+        request = self.request
+        options = value_options(request.probes, request.manifest, request.values, request.min_depth, self.genome)
+        betas = read_betas(sources(), self.sheet, options, self.skip, request.output)
+        notes = self._notes(betas.files.values()) | self.sheet.compare(betas.samples)
+        sheet, layout = self.sheet.table_for(betas.samples, {}), ProbeLayout(betas.probes, betas.genes)
+        return Part(MethylationCohort.from_betas(sheet, betas.values, layout, notes), betas.files)
 
-def _is_panel(assay: Assay | PathLike | None) -> bool:
-    """A BED file can also be an exome's, on which a sample with no calls is more likely lost than clean."""
-    if assay is None or not (isinstance(assay, Assay) or is_panel(assay)):
-        return False
-    try:
-        return resolve_assay(assay, None).kind == PANEL
-    except InputError:  # it is refused later, with its sample, if a sample that has calls declares it
-        return False
+    def finished(self, parts: Sequence[Part]) -> list[Part]:
+        """With copy number, once every sample is known."""
+        options = self.gathered.options
+        for role, column in (("cancer_type", options.label_column), ("donor", options.donor_column)):
+            if column and not any(role in part.cohort.sheet.column_names for part in parts):
+                raise InputError(f"neither the sheet nor the data has a column {column!r}")
+        if self.request.copy_number is None:
+            return list(parts)
+        from oncorigin.engine.variants.copy_number import read_copy_number
+
+        row_of = {name: at for at, name in enumerate(dict.fromkeys(n for part in parts for n in part.cohort.samples))}
+
+        def with_copy_number(cohort: Cohort) -> Cohort:
+            if not isinstance(cohort, MutationCohort):
+                return cohort
+            table = read_copy_number(self.request.copy_number, cohort.layout.genome, list(row_of))
+            return cohort.with_copy_number(table.take([row_of[name] for name in cohort.samples]))
+
+        return [part._replace(cohort=with_copy_number(part.cohort)) for part in parts]

@@ -54,6 +54,7 @@ class Recognised(NamedTuple):
     path: Path | None
     format: str  # for a person, with the caller if that is known
     content: Source | Rows | Blocks  # what the reader of its kind needs
+    input: Input | None = None
 
 
 class UnknownFormatError(InputError):
@@ -62,7 +63,7 @@ class UnknownFormatError(InputError):
 
 def recognise_all(inputs: Sequence[Input], options: ReadOptions, sheet: Sheet, skip: Skip) -> Generator[Recognised]:
     """Open the inputs one at a time. Each stays open until the next is asked for."""
-    strays, first = [], None
+    strays = []
     with progress("Reading", len(inputs)) as advance:
         for data, in_folder in inputs:
             with ExitStack() as stack:
@@ -79,12 +80,7 @@ def recognise_all(inputs: Sequence[Input], options: ReadOptions, sheet: Sheet, s
                     else:
                         skip(str(data) if isinstance(data, Path) else "the table", error)
                 else:
-                    first = first or found
-                    if found.kind != first.kind:
-                        raise InputError(
-                            f"{found.name} holds {found.kind}, and {first.name} {first.kind}: a cohort has one kind"
-                        )
-                    yield found
+                    yield found._replace(input=Input(data, in_folder))
             advance(1)
     if strays:
         wanted = FORMATS[options.format] if options.format else "calls, spectra or methylation values"

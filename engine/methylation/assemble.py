@@ -29,6 +29,7 @@ class Betas(NamedTuple):
     probes: tuple[str, ...]
     genes: tuple[str, ...]  # of each probe, if a manifest gave them
     values: Floats  # float32, a row a sample, NaN where missing
+    files: dict[str, str]  # of each sample
 
 
 class _Piece(NamedTuple):
@@ -203,7 +204,8 @@ def read_betas(
         row_of = {name: at for at, name in enumerate(sorted(names))}
         pieces.fill(betas, np.array([row_of[name] for name in names]), column_of)
     genes = options.manifest.genes if options.manifest else {}
-    return Betas(sorted(names), tuple(probes), tuple(genes.get(name, "") for name in probes if genes), betas)
+    files = {name: one.source for name, one in zip(names, pieces.found, strict=True)}
+    return Betas(sorted(names), tuple(probes), tuple(genes.get(name, "") for name in probes if genes), betas, files)
 
 
 def _reserve(file: IO[bytes], size: int) -> None:
