@@ -11,6 +11,7 @@ from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.assays import PANEL
+from oncorigin.engine.variants.germline import GERMLINE, MOST_SOMATIC, is_germline
 from oncorigin.models.explain.carriers import carrier_tables, gene_blocks
 from oncorigin.models.explain.columns import Columns
 from oncorigin.models.explain.variants import GeneVariants
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
     from oncorigin.models.training.splits import Split
 
 _FEWEST_SNVS = 5
-_MOST_SOMATIC = 3_000_000  # a germline genome has over 3.5 million SNVs
 _MOST_WITHOUT_CONTEXT = 0.2
 _GENOME_BURDEN = _AMPLE_SNVS = 1000
 _FEWEST_FOR_CONTEXTS = 10
@@ -110,7 +110,7 @@ class Mutations(Modality[MutationCohort, Layout]):
         fewest = max(int(validated.min()) // 2, _FEWEST_SNVS)
         if matched.layout.block("coding") and (PANEL in assays or np.median(sizes) < _FEWEST_FOR_CONTEXTS):
             fewest = 0  # on a panel, one indel can tell the tissue
-        most = int(min(1.5 * rate * np.quantile(sizes, 0.999), _MOST_SOMATIC))
+        most = int(min(1.5 * rate * np.quantile(sizes, 0.999), MOST_SOMATIC))
         needs_contexts = matched.layout.channels == 96 and not matched.layout.block("classes")
         return Limits(self.unit, fewest, most, assays, _MOST_WITHOUT_CONTEXT if needs_contexts else 1.0)
 
@@ -124,6 +124,7 @@ class Mutations(Modality[MutationCohort, Layout]):
         rows: Integers | None = None,
     ) -> Texts:
         reasons = wrong_assays(cohort, limits.assays)
+        reasons[is_germline(cohort.variant_table) & (cohort.sizes <= limits.most)] = GERMLINE  # larger ones are told so
         lacks_contexts = cohort.without_context > limits.without_context * cohort.sizes
         for at in np.flatnonzero(lacks_contexts & (reasons == "")).tolist():
             missing = cohort.without_context[at] / cohort.sizes[at]

@@ -120,6 +120,6 @@ def test_inputs_of_several_kinds_and_builds_are_read_apart(tmp_path):
     assert (len(parts), of["old"].layout.channels, of["new"].layout.genome.name) == (5, 96, "GRCh38")
     assert of["old"].variants().select("pos", "allele_fraction").rows() == [(5, 0.25), (10, None)]
     with pytest.raises(InputError, match="--min-depth is only for"):
-        ingest_apart(tmp_path, min_depth=3)
+        ingest_apart(tmp_path, values="percent", min_depth=3)
     with pytest.raises(InputError, match="a cohort has one kind"):
         oncorigin.ingest(tmp_path)
