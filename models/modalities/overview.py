@@ -8,11 +8,11 @@ import numpy as np
 from oncorigin.engine.arrays import Flags, Floats, Integers, to_numpy
 from oncorigin.engine.cohorts.methylation import MethylationCohort
 from oncorigin.engine.cohorts.mutations import MutationCohort
+from oncorigin.engine.cohorts.sketches import twin_pairs
 from oncorigin.engine.genome.channels import CHANNELS, CLASSES
 from oncorigin.engine.variants.table import CONTEXTS, NO_CONTEXT
 
 _TELLING_SNVS = 100  # with fewer, a spectrum is mostly chance
-_DISTINCTIVE_SIZE = 20  # unrelated samples with fewer SNVs or probes can be identical
 _BETA_STEPS = 20
 _MOST_PROBES, _FEWEST_PROBES = 1000, 200  # to compare arrays on, and to find near copies with
 _MOST_COMPARED = 20_000  # samples, each with every other
@@ -37,13 +37,6 @@ def _shares(counts: np.ndarray) -> Floats:
     return (counts / counts.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
 
 
-def _identical(cohort: MutationCohort | MethylationCohort) -> Integers:
-    """Each sample that has the very data of an earlier one, with the first such."""
-    _, first, kind = np.unique(cohort.data_hashes, return_index=True, return_inverse=True)
-    copies = np.flatnonzero((first[kind] != np.arange(len(cohort))) & (cohort.sizes >= _DISTINCTIVE_SIZE))
-    return np.stack([first[kind[copies]], copies], axis=1)
-
-
 def mutation_overview(cohort: MutationCohort) -> Overview:
     by_context = np.diff(cohort.edges.astype(np.int64)).reshape(len(cohort), len(CLASSES), CONTEXTS)
     has_contexts = 2 * cohort.without_context.sum() < cohort.sizes.sum()
@@ -57,7 +50,7 @@ def mutation_overview(cohort: MutationCohort) -> Overview:
         telling=counts.sum(axis=1) >= _TELLING_SNVS,
         dropped={reason: records for reason, records in tally.items() if reason != "used" and records.any()},
         records=np.sum(list(tally.values()), axis=0),
-        duplicates=_identical(cohort),
+        duplicates=np.stack(twin_pairs(cohort), axis=1),
     )
 
 
@@ -68,8 +61,8 @@ def methylation_overview(cohort: MethylationCohort) -> Overview:
     seen = ~np.isnan(betas)
     filled = np.where(seen, betas, np.nansum(betas, axis=0) / seen.sum(axis=0).clip(1)).astype(np.float32)
     telling = 2 * seen.sum(axis=1) > betas.shape[1]
-    rows = np.flatnonzero(telling)
-    pairs = np.concatenate([_identical(cohort), rows[_replicates(filled[rows], seen[rows])]])
+    # Sketches find copies of one array. A second array of the same DNA differs more, and needs the betas.
+    replicates = np.flatnonzero(telling)[_replicates(filled[telling], seen[telling])]
     return Overview(
         "probes",
         [f"{step / _BETA_STEPS:g} to {(step + 1) / _BETA_STEPS:g}" for step in range(_BETA_STEPS)],
@@ -78,7 +71,7 @@ def methylation_overview(cohort: MethylationCohort) -> Overview:
         telling=telling,
         dropped={},
         records=cohort.sizes,
-        duplicates=np.unique(pairs, axis=0),
+        duplicates=np.unique(np.concatenate([np.stack(twin_pairs(cohort), axis=1), replicates]), axis=0),
     )
 
 

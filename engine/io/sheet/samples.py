@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import pyarrow as pa
@@ -30,10 +29,6 @@ class Sheet:
     @property
     def columns(self) -> list[str]:
         return list(self.cells)
-
-    @cached_property
-    def rows(self) -> dict[str, dict[str, str]]:
-        return {sample: {name: self.cell(sample, name) for name in ("cancer_type", "donor")} for sample in self.samples}
 
     def cell(self, sample: str, column: str) -> str:
         """One cell; "" if the sheet lacks the sample or the column."""

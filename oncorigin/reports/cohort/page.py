@@ -119,7 +119,7 @@ class CohortPage:
 
     def _map(self, page: Page) -> None:
         rows = np.flatnonzero(self.overview.telling)
-        if len(rows) < outliers.LEAST_PEERS or self.overview.points.shape[1] < 2:
+        if len(rows) < max(outliers.LEAST_PEERS, len(self.cohort) / 10) or self.overview.points.shape[1] < 2:
             return
         places, explained = _principal_components(outliers.directions(self.overview.points[rows]))
         records = [

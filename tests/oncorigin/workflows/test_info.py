@@ -19,7 +19,7 @@ def test_the_page_finds_what_was_planted_among_mutations(tmp_path):
     sizes = {f"s{at}": 300 + 10 * at for at in range(12)} | {"heavy": 9000, "<b>light": 3, "oxidised": 330}
     calls, sample = pl.DataFrame(random_calls(sizes)), pl.col("sample")
     oxidised = calls.filter(sample == "oxidised").with_columns(ref=pl.lit("C"), alt=pl.lit("A"), context=pl.lit("CCG"))
-    copy = calls.filter(sample == "s3").with_columns(sample=pl.lit("s3 again"))
+    copy = calls.filter(sample == "s3").head(-20).with_columns(sample=pl.lit("s3 again"))
     calls = pl.concat([calls.filter(sample != "oxidised"), oxidised, copy])
     calls = calls.with_columns(filter=pl.when(sample == "s5", pl.col("pos") % 2 == 0).then(pl.lit("weak")))
     oncorigin.ingest(calls, tmp_path / "cohort", build="GRCh37")
