@@ -10,12 +10,11 @@ from oncorigin.engine.arrays import Flags, Floats, Integers, Texts
 from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.layout import Layout
-from oncorigin.engine.genome.assays import PANEL
 from oncorigin.engine.variants.germline import GERMLINE, MOST_SOMATIC, is_germline
 from oncorigin.models.explain.carriers import carrier_tables, gene_blocks
 from oncorigin.models.explain.columns import Columns
 from oncorigin.models.explain.variants import GeneVariants
-from oncorigin.models.inference.assay_guess import ASSAYS, GENOME, declared_assays, guess_assays, wrong_assays
+from oncorigin.models.inference.assay_guess import ASSAYS, GENOME, PANEL, declared_assays, guess_assays, wrong_assays
 from oncorigin.models.inference.choice import with_recognised_assays
 from oncorigin.models.inference.limits import Limits
 from oncorigin.models.modalities.base import DrawRange, Modality, Paper, spread_rates

@@ -68,3 +68,11 @@ def test_the_summary_gives_format_build_samples_and_spread():
         "  build: GRCh37",
         "  SNVs a sample: median 50, middle half 30 to 70, from 10 to 90",
     ]
+
+
+def test_no_variant_on_a_panel_is_a_result_and_no_finding(tmp_path):
+    sheet = {"sample": list("abc"), "assay": ["IMPACT410"] * 3}
+    cohort = oncorigin.ingest(random_calls({"a": 2}), samples=sheet, build="GRCh37")
+    oncorigin.info(cohort, report=tmp_path / "check.html")
+    assert cohort.sizes.tolist() == [2, 0, 0]
+    assert "Worth a look" not in (tmp_path / "check.html").read_text()
