@@ -107,5 +107,6 @@ def wrong_assays(cohort: MutationCohort, accepted: list[str]) -> Texts:
     for row, reason in (*_outside_their_panels(cohort), *_on_the_other_build(cohort)):
         reasons[row] = reason
     for at in np.flatnonzero(~np.isin(declared, ["", *accepted])):
-        reasons[at] = f"the assay is given as {declared[at]}, and {wanted}; `predict auto` picks a model that fits"
+        advice = "`predict auto` picks a model that fits" if cohort.layout.genome else "give its calls, not a spectrum"
+        reasons[at] = f"the assay is given as {declared[at]}, and {wanted}; {advice}"
     return reasons

@@ -56,6 +56,7 @@ class Modality[Samples: Cohort, Layout: Features](ABC):
 
     kind: str
     title: str
+    assay_title: str = ""  # what a page gives as the assay, where samples declare none
     unit: str  # what a sample's size counts
     paper: Paper
     evaluation_rates: tuple[float, ...]

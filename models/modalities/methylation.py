@@ -36,7 +36,7 @@ def _mean_betas(betas: Floats) -> Floats:
 
 class Methylation(Modality[MethylationCohort, ProbeLayout]):
     kind = "methylation"
-    title = "DNA methylation"
+    title = assay_title = "DNA methylation"
     unit = "probes"
     paper = Paper(
         "Zheng and Xu (2020)",

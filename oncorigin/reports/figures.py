@@ -179,9 +179,9 @@ def tracks(
     return figure
 
 
-def bars(panels: Mapping[str, Mapping[str, float]], label: str, one_scale: bool = False) -> Figure:
-    """Named values as horizontal bars: red for a type, blue against. `one_scale` is for a pair: for, then against."""
-    columns = 2 if one_scale else 3
+def bars(panels: Mapping[str, Mapping[str, float]], label: str) -> Figure:
+    """Named values as horizontal bars: red for a type, blue against."""
+    columns = 3
     rows, longest = -(-len(panels) // columns), max(map(len, panels.values()))
     figure, each = _panels(rows, columns, rows * (0.16 * longest + 0.5) + 0.25)
     for axes, (title, values) in zip(each, panels.items(), strict=False):
@@ -191,21 +191,7 @@ def bars(panels: Mapping[str, Mapping[str, float]], label: str, one_scale: bool 
         axes.set_yticks(range(len(values)), list(map(short, values)), size=7.5)
         axes.set(title=short(title), ylim=(longest - 0.4, -0.6))
         axes.locator_params(axis="x", nbins=3)
-    if one_scale:
-        reach = 1.05 * max((abs(value) for values in panels.values() for value in values.values()), default=1)
-        for axes, limits in zip(each, ((0, reach), (-reach, 0)), strict=True):
-            axes.set_xlim(*limits)
     for axes in each[len(panels) :]:
         axes.remove()
     figure.supxlabel(label, size=8.5)
-    return figure
-
-
-def agreement(expected: np.ndarray, observed: np.ndarray, across: str, up: str) -> Figure:
-    figure, (axes,) = _panels(1, 1, 3, 3.6)
-    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.8, linestyle=":")
-    axes.plot(
-        expected, observed, ".", color=BLUE, alpha=0.8 if len(observed) < 200 else 0.3, rasterized=len(observed) > 2000
-    )
-    axes.set(xlabel=short(across), ylabel=up)
     return figure

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from oncorigin.engine.cohorts.base import Cohort, as_cohort
 from oncorigin.engine.errors import InputError, check_choice
 from oncorigin.engine.export.features import write_wide_parquet
 from oncorigin.engine.io.output import Output, PathLike
@@ -11,8 +10,9 @@ from oncorigin.engine.runtime import log
 from oncorigin.engine.sampling.plans import rate_to_ppm
 from oncorigin.models.devices import choose_devices
 from oncorigin.models.explain.importance import Explanation
-from oncorigin.models.model import Model, as_model
+from oncorigin.models.model import Model
 from oncorigin.models.training.splits import held_out_rows
+from oncorigin.workflows.routing import only_group, route
 
 _THINNED_OF_A_TYPE = 300  # only their mean is shown
 
@@ -25,28 +25,31 @@ def _some_of_each_type(rows: np.ndarray, types: list[str], seed: int) -> np.ndar
 
 def explain(
     model: Model | PathLike,
-    cohort: Cohort | PathLike,
+    cohort: object = None,
     output: PathLike | None = None,
     *,
     split: str | None = None,
     target: str | None = None,
     rate: float | None = None,
+    sex: str | None = None,
+    age: float | str | None = None,
     seed: int = 0,
     device: str = "auto",
     threads: int | None = None,
     force: bool = False,
+    **reading: object,
 ) -> Explanation:
     """Integrated gradients of each sample's most probable type, or of `target`.
 
+    `model`, `cohort`, `sex`, `age` and `reading` are as in `predict`, so files and `auto` will do.
     With `output`, they are written with a report that sets them beside those of the samples thinned to `rate`.
     """
-    destination = Output(output, "explain", force, (model, cohort))
-    cohort = as_cohort(cohort)
-    model = as_model(model, cohort)
+    destination = Output(output, "explain", force, (model, cohort, *reading.values()))
+    processor = choose_devices(device, threads)[0]
+    model, cohort, matched, _, _ = only_group(route(model, cohort, reading, sex, age, threads))
     rate = model.modality.sparse_rate if rate is None else rate
     rate_to_ppm(rate)
     chosen = -1 if target is None else model.types.index(check_choice("the type to explain", target, model.types))
-    matched, processor = model.matched(cohort, threads), choose_devices(device, threads)[0]
     rows = held_out_rows(cohort, split) if split else np.arange(len(cohort))
     if not len(rows := rows[model.modality.has_data(matched)[rows]]):
         raise InputError(f"no sample has any {model.modality.unit} to explain")

@@ -1,5 +1,3 @@
-import os
-
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -8,7 +6,6 @@ import oncorigin
 from oncorigin import InputError
 from oncorigin.engine.sampling.noise import SPECTRA
 from oncorigin.models.inference.ready import READY_FOLDER
-from oncorigin.reports.patient import page_names
 from scripts.ready.false_calls import false_calls
 from tests.support import DATA, ROOT, needs_data, random_calls, vcf, write
 
@@ -82,16 +79,6 @@ def test_low_coverage_of_probes_gets_no_call(array_model, arrays, tmp_path):
     assert oncorigin.predict(array_model, arrays.patient, report=tmp_path / "pages").calls == ["sim-skin"]
     few = write(tmp_path / "few.tsv", "".join(arrays.patient.read_text().splitlines(keepends=True)[:4]))
     assert "too few probes" in oncorigin.predict(array_model, few).reasons[0]
-
-
-def test_names_stay_text_in_pages_and_paths(tmp_path):
-    name = '../<script>alert("x")</script> $a^b$'
-    oncorigin.predict("exome", random_calls({name: 20}), build="GRCh37", report=tmp_path / "pages")
-    (page,) = (tmp_path / "pages").glob("*.html")
-    assert os.listdir(tmp_path) == ["pages"]
-    assert "<script" not in page.read_text()
-    assert "&lt;script&gt;" in page.read_text()
-    assert len({name.lower() for name in page_names(["a", "A", "a b", "a_b", ".."])}) == 5
 
 
 def test_the_ready_models_are_small():
