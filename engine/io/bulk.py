@@ -89,7 +89,10 @@ def distinct(column: pa.Array) -> tuple[list[str], np.ndarray]:
     """A column's distinct values as trimmed text, and each row's index among them."""
     if not pa.types.is_dictionary(column.type):
         column = column.dictionary_encode()
-    values = column.dictionary.to_pylist()
+    try:
+        values = column.dictionary.to_pylist()
+    except UnicodeDecodeError:  # a damaged Parquet file
+        return distinct(column.dictionary_decode().cast(pa.string()).view(pa.binary()))
     indices = column.indices
     if indices.null_count:
         values, indices = [*values, None], indices.cast(pa.int32()).fill_null(len(values))

@@ -107,6 +107,10 @@ class Rows:
         """An Arrow table as text. A whole number has no decimals, though its column holds floats."""
         import polars as pl
 
+        try:
+            table.validate(full=True)
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{name}: corrupt ({error})") from error
         frame = pl.DataFrame({str(at): _as_texts(column) for at, column in enumerate(table.columns)})
         rows = cls(name, table.column_names, frame, np.arange(len(frame)) + first_row, "row")
         return rows.take(np.flatnonzero(_filled(frame, 0)))

@@ -83,8 +83,6 @@ def _number(text: str) -> float:
 
 
 def _numbers(column: pa.Array, label: str) -> Floats:
-    if pa.types.is_floating(column.type):
-        return column.to_numpy(zero_copy_only=False)
     try:
         return column.cast(pa.float32()).to_numpy(zero_copy_only=False)
     except pa.ArrowException:
@@ -95,4 +93,5 @@ def _numbers(column: pa.Array, label: str) -> Floats:
             numbers[at] = _number(text)
         except ValueError:
             raise RowError(int(np.argmax(codes == at)), f"{text[:30]!r} in column {label!r} is not a number") from None
-    return numbers[codes]
+    with np.errstate(over="ignore"):  # infinity is refused later, with its place
+        return numbers.astype(np.float32)[codes]

@@ -28,30 +28,33 @@ def open_arrow(name: str, file: InputFile | None, start: pa.Table, keys: pa.Tabl
     rows, read = arrow_columns(file) if file else (start.num_rows, start.select)
     if has_probes(header):
         others = [cell for cell in header if not probe_name(cell)][:100]
-        cells = dict(zip(others, _first_cells(read(others), 20), strict=True))
+        cells = dict(zip(others, _first_cells(name, read(others), 20), strict=True))
         width = max(map(header.index, others), default=-1) + 1
         first_rows = [
             [cells[cell][row] if cell in cells else "" for cell in header[:width]] for row in range(min(rows, 20))
         ]
         matrix = with_samples_in_rows(header, first_rows)
     else:
-        first = zip(keys.column_names, _first_cells(keys, _FIRST_ROWS), strict=True)
+        first = zip(keys.column_names, _first_cells(name, keys, _FIRST_ROWS), strict=True)
         key = next((header.index(cell) for cell, cells in first if any(map(probe_name, cells))), None)
         if key is None:
             return None
-        matrix = Matrix(header, key, value_columns(name, header, _value_cells(file, start, key)))
+        matrix = Matrix(header, key, value_columns(name, header, _value_cells(name, file, start, key)))
     return (lambda _: _blocks(name, matrix, rows, read)) if matrix.columns else None
 
 
-def _first_cells(table: pa.Table, rows: int) -> list[list[str]]:
-    return [[as_text(value) for value in column.to_pylist()] for column in table.slice(0, rows).columns]
+def _first_cells(name: str, table: pa.Table, rows: int) -> list[list[str]]:
+    try:
+        return [[as_text(value) for value in column.to_pylist()] for column in table.slice(0, rows).columns]
+    except UnicodeDecodeError as error:
+        raise InputError(f"{name}: corrupt ({error})") from error
 
 
-def _value_cells(file: InputFile | None, start: pa.Table, key: int) -> dict[int, list[str]]:
+def _value_cells(name: str, file: InputFile | None, start: pa.Table, key: int) -> dict[int, list[str]]:
     """The first cells of every column but the probes'; the more columns, the fewer."""
     rows = min(max(100_000 // start.num_columns, 10), _FIRST_ROWS)
     top = next(filter(len, arrow_batches(file, rows=rows)), start) if file else start
-    return {at: cells for at, cells in enumerate(_first_cells(top, rows)) if at != key}
+    return {at: cells for at, cells in enumerate(_first_cells(name, top, rows)) if at != key}
 
 
 def _blocks(name: str, matrix: Matrix, rows: int, read: Callable[[list[str]], pa.Table]) -> Iterator[Block]:

@@ -12,6 +12,7 @@ from oncorigin.engine.arrays import Flags, Floats, Integers, Texts
 from oncorigin.engine.cohorts.base import Cohort, Features
 from oncorigin.models.explain.columns import Columns
 from oncorigin.models.inference.limits import Limits
+from oncorigin.models.modalities.overview import Overview
 from oncorigin.models.options import refuse_given
 
 if TYPE_CHECKING:
@@ -157,6 +158,10 @@ class Modality[Samples: Cohort, Layout: Features](ABC):
     @abstractmethod
     def columns(self, layout: Layout) -> Columns:
         """The features that a model's attributions are shown on."""
+
+    @abstractmethod
+    def overview(self, cohort: Samples) -> Overview:
+        """What the cohort's page shows of each sample."""
 
     @abstractmethod
     def describe_input(self, cohort: Samples, sample: int) -> str:

@@ -10,6 +10,7 @@ from oncorigin.engine.cohorts.methylation import MethylationCohort, ProbeLayout
 from oncorigin.models.explain.columns import Columns
 from oncorigin.models.inference.limits import Limits
 from oncorigin.models.modalities.base import DrawRange, Modality, Paper, spread_rates
+from oncorigin.models.modalities.overview import Overview, methylation_overview
 
 if TYPE_CHECKING:
     from oncorigin.models.recipes.default import DefaultRecipe
@@ -131,6 +132,9 @@ class Methylation(Modality[MethylationCohort, ProbeLayout]):
         genes = layout.genes or [""] * layout.width
         labels = [f"{name} {gene}".rstrip() for name, gene in zip(layout.names, genes, strict=True)]
         return Columns.of(layout, labels=labels)
+
+    def overview(self, cohort: MethylationCohort) -> Overview:
+        return methylation_overview(cohort)
 
     def describe_input(self, cohort: MethylationCohort, sample: int) -> str:
         return f"{cohort.sizes[sample]:,} of the model's {cohort.layout.width:,} probes have a value."

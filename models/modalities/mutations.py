@@ -18,6 +18,7 @@ from oncorigin.models.inference.assay_guess import ASSAYS, GENOME, PANEL, declar
 from oncorigin.models.inference.choice import with_recognised_assays
 from oncorigin.models.inference.limits import Limits
 from oncorigin.models.modalities.base import DrawRange, Modality, Paper, spread_rates
+from oncorigin.models.modalities.overview import Overview, mutation_overview
 
 if TYPE_CHECKING:
     from oncorigin.models.recipes.default import DefaultRecipe
@@ -160,6 +161,9 @@ class Mutations(Modality[MutationCohort, Layout]):
         place = {name: at for at, name in enumerate(shown.names)} if shown.width < layout.width else {}
         genes = [place[name.rpartition(" ")[0]] for name in layout.names[shown.width :]]
         return Columns.of(shown, homes=[*range(shown.width), *genes], bins_per_chromosome=layout.bins_per_chromosome)
+
+    def overview(self, cohort: MutationCohort) -> Overview:
+        return mutation_overview(cohort)
 
     def describe_input(self, cohort: MutationCohort, sample: int) -> str:
         tally = cohort.tally(sample)

@@ -1,6 +1,5 @@
 """What a cohort's page shows of each sample, for each kind of data."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -97,6 +96,3 @@ def _replicates(betas: Floats, seen: Flags) -> Integers:
     usual = np.sqrt(2 * betas.var(axis=0).mean())  # between two samples at random
     close = np.flatnonzero(distance < min(_REPLICATE_DISTANCE, usual / 3))
     return np.sort(np.stack([close, nearest[close]], axis=1), axis=1)
-
-
-OVERVIEWS: dict[str, Callable[..., Overview]] = {"mutations": mutation_overview, "methylation": methylation_overview}

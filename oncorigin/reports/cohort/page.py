@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from oncorigin.engine.arrays import Flags, Floats
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.models.modalities import MODALITIES
-from oncorigin.models.modalities.overview import OVERVIEWS
 from oncorigin.reports.cohort import figures, outliers
 from oncorigin.reports.figures import short
 from oncorigin.reports.page import Page
@@ -38,7 +37,7 @@ class CohortPage:
     def __init__(self, cohort: Cohort, facts: Iterable[tuple[str, str]]) -> None:
         self.cohort, self.facts = cohort, facts
         modality = MODALITIES[cohort.kind]
-        self.unit, self.overview = modality.unit, OVERVIEWS[cohort.kind](cohort)
+        self.unit, self.overview = modality.unit, modality.overview(cohort)
         self.labels = cohort.column_or("cancer_type", cohort.column_or("tissue", _NO_TYPE))
         self.types = outliers.rows_by(self.labels)
         largest = sorted(self.types, key=lambda name: -len(self.types[name]))[:_MOST_GROUPS]

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
+import oncorigin
 from oncorigin import InputError
 from oncorigin.engine.io import workbooks
 from oncorigin.engine.io.sheet import read_sheet
@@ -55,3 +56,13 @@ def test_a_written_matrix_has_empty_cells_and_no_formulas(tmp_path):
     matrix = np.array([[0.25, np.nan], [0.1, 2]], np.float32)
     write_matrix(tmp_path / "m.tsv", {"sample": ["=1+1", 'a"b']}, ["x", "@y"], matrix)
     assert (tmp_path / "m.tsv").read_text() == 'sample\tx\t\'@y\n\'=1+1\t0.25\t\n"a""b"\t0.1\t2.0\n'
+
+
+@pytest.mark.parametrize("row", [0, 300])
+def test_damaged_text_in_a_parquet_file_is_an_input_error(tmp_path, row):
+    names = [b"cg\x81" if at == row else b"cg%08d" % at for at in range(301)]
+    table = pa.table({"sample": pa.array(names).view(pa.string()), "a": np.full(301, 0.5)})
+    pq.write_table(table, tmp_path / "t.parquet", write_statistics=False)
+    for read in (read_sheet, oncorigin.ingest):
+        with pytest.raises(InputError, match=r"t\.parquet"):
+            read(tmp_path / "t.parquet")
