@@ -40,5 +40,5 @@ def consequence_code(text: str) -> int:
     >>> CONSEQUENCES[consequence_code("splice_region_variant&stop_gained")]
     'nonsense'
     """
-    terms = (term.strip().replace(" ", "_") for term in re.split(r"[,;:&|+/]", text.lower()))
+    terms = ("_".join(term.split()) for term in re.split(r"[,;:&|+/]", text.lower()))
     return max(TERMS.get(term, 0) for term in terms)

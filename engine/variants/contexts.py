@@ -13,6 +13,8 @@ from oncorigin.engine.variants.snvs import FLANKS, PLACE, REF, Snvs, flank_bits
 _LOOK_AHEAD = 16
 _OPEN, _CLOSE, _ANY_BASE = b"[]x"
 
+type Flanks = tuple[int, int, int, int]  # the two bases before REF and the two after
+
 
 @step
 def _locate(data: np.ndarray, start: int, stop: int, ref: np.ndarray, first: int, size: int) -> tuple[int, int, int]:
@@ -47,9 +49,7 @@ def _base_in(data: np.ndarray, start: int, stop: int, at: int, strand: int) -> i
 
 
 @step
-def flanks_in(
-    data: np.ndarray, start: int, stop: int, ref: np.ndarray, first: int, size: int
-) -> tuple[int, int, int, int]:
+def flanks_in(data: np.ndarray, start: int, stop: int, ref: np.ndarray, first: int, size: int) -> Flanks:
     """The two bases before REF and the two after it, on the forward strand, as far as a context gives them."""
     before, after, strand = _locate(data, start, stop, ref, first, size)
     return (
@@ -57,6 +57,24 @@ def flanks_in(
         _base_in(data, start, stop, before, strand),
         _base_in(data, start, stop, after, strand),
         _base_in(data, start, stop, after + strand, strand),
+    )
+
+
+@step
+def _near(ref: np.ndarray, first: int, size: int, offset: int, flanks: Flanks) -> int:
+    if 0 <= offset < size:
+        return i64(BASES[ref[first + offset]])
+    return flanks[offset + 2 if offset < 0 else offset - size + 2]
+
+
+@step
+def flanks_within(ref: np.ndarray, first: int, size: int, offset: int, flanks: Flanks) -> int:
+    """`flank_bits` of one base of REF. A long REF alone does not bring in a whole column of outer contexts."""
+    return flank_bits(
+        _near(ref, first, size, offset - 2, flanks) if flanks[0] < 4 else UNKNOWN_BASE,
+        _near(ref, first, size, offset - 1, flanks),
+        _near(ref, first, size, offset + 1, flanks),
+        _near(ref, first, size, offset + 2, flanks),
     )
 
 

@@ -63,6 +63,25 @@ def without_spaces(data: np.ndarray, start: int, stop: int) -> tuple[int, int]:
     return start, stop
 
 
+@step
+def allele_in(data: np.ndarray, start: int, stop: int) -> tuple[int, int, bool]:
+    """An allele's span, and whether the cell gives one. A table's dash is an allele of no bases."""
+    start, stop = without_spaces(data, start, stop)
+    if stop - start == 1 and data[start] == DASH:
+        return start, start, True
+    return start, stop, start < stop
+
+
+@step
+def changed_bases(ref: np.ndarray, first: int, alt: np.ndarray, low: int, size: int) -> int:
+    """How many bases differ between two alleles of one size; not above 0 if either has anything but bases."""
+    changed = 0
+    for offset in range(size):
+        old, new = BASES[ref[first + offset]], BASES[alt[low + offset]]
+        changed += -size if max(old, new) == NO_BASE else old != new and max(old, new) < 4
+    return changed
+
+
 @dataclass
 class Records:
     """A block of input. A call is one record as one sample has it."""

@@ -1,4 +1,7 @@
-"""The counting rules: the one step that turns any reader's records into SNVs and indels."""
+"""The counting rules: the one step that turns any reader's records into SNVs and indels.
+
+A call's `carried` has bit i set if the sample carries ALT number i, from 1. `snvs.py` describes an SNV's key.
+"""
 
 from typing import NamedTuple
 
@@ -9,15 +12,13 @@ from oncorigin.engine.genome.builds import CHROMOSOMES, chromosome_code
 from oncorigin.engine.genome.positions import LAST_POSITION, parse_positions
 from oncorigin.engine.io.bulk import RowError, map_text
 from oncorigin.engine.jit import i64, kernel, step
-from oncorigin.engine.variants.contexts import flanks_in
+from oncorigin.engine.variants.contexts import Flanks, flanks_in, flanks_within
 from oncorigin.engine.variants.indels import Indels, all_bases, alleles_at, shared_ends
 from oncorigin.engine.variants.records import (
     BASES,
     COMMA,
-    DASH,
     FILTERED,
     MULTI_BASE,
-    NO_BASE,
     NOT_SUBSTITUTION,
     OTHER_CONTIG,
     REASONS,
@@ -26,6 +27,8 @@ from oncorigin.engine.variants.records import (
     Details,
     Records,
     Spans,
+    allele_in,
+    changed_bases,
     without_spaces,
 )
 from oncorigin.engine.variants.snvs import flank_bits, make_key
@@ -35,7 +38,6 @@ _NO_PLACE = -1  # in place of a reason
 _NO_TEXT = Spans.of(pa.array([], pa.binary()))
 
 type _Text = tuple[np.ndarray, int, int]  # bytes, start and stop
-type _Flanks = tuple[int, int, int, int]  # the two bases before REF and the two after
 
 
 class Judged(NamedTuple):
@@ -88,43 +90,6 @@ class _Call(NamedTuple):
 
 
 @step
-def _allele(data: np.ndarray, start: int, stop: int) -> tuple[int, int, bool]:
-    """An allele's span, and whether the cell gives one. A table's dash is an allele of no bases."""
-    start, stop = without_spaces(data, start, stop)
-    if stop - start == 1 and data[start] == DASH:
-        return start, start, True
-    return start, stop, start < stop
-
-
-@step
-def _changed_bases(ref: np.ndarray, first: int, alt: np.ndarray, low: int, size: int) -> int:
-    """How many bases differ between two alleles of one size; not above 0 if either has anything but bases."""
-    changed = 0
-    for offset in range(size):
-        old, new = BASES[ref[first + offset]], BASES[alt[low + offset]]
-        changed += -size if max(old, new) == NO_BASE else old != new and max(old, new) < 4
-    return changed
-
-
-@step
-def _near(ref: np.ndarray, first: int, size: int, offset: int, flanks: _Flanks) -> int:
-    if 0 <= offset < size:
-        return i64(BASES[ref[first + offset]])
-    return flanks[offset + 2 if offset < 0 else offset - size + 2]
-
-
-@step
-def _flanks_within(ref: np.ndarray, first: int, size: int, offset: int, flanks: _Flanks) -> int:
-    """`flank_bits` of one base of REF. A long REF alone does not bring in a whole column of outer contexts."""
-    return flank_bits(
-        _near(ref, first, size, offset - 2, flanks) if flanks[0] < 4 else UNKNOWN_BASE,
-        _near(ref, first, size, offset - 1, flanks),
-        _near(ref, first, size, offset + 1, flanks),
-        _near(ref, first, size, offset + 2, flanks),
-    )
-
-
-@step
 def _add_snv(found: _Found, call: _Call, number: int, key: int) -> None:
     snv = found.counts[0]
     found.keys[snv], found.sample[snv], found.counts[0] = key, call.sample, snv + 1
@@ -133,7 +98,7 @@ def _add_snv(found: _Found, call: _Call, number: int, key: int) -> None:
 
 
 @step
-def _add_variants(found: _Found, call: _Call, ref: _Text, alts: _Text, flanks: _Flanks, split: bool) -> tuple[int, int]:
+def _add_variants(found: _Found, call: _Call, ref: _Text, alts: _Text, flanks: Flanks, split: bool) -> tuple[int, int]:
     """Add what each ALT of a call amounts to. Returns the call's reason, and the furthest position that it changes."""
     (ref_text, first, last), (alt_text, start, stop) = ref, alts
     reason, reach, number, size = NOT_SUBSTITUTION, 0, 0, last - first
@@ -141,13 +106,13 @@ def _add_variants(found: _Found, call: _Call, ref: _Text, alts: _Text, flanks: _
         end = start
         while end < stop and alt_text[end] != COMMA:
             end += 1
-        low, high, has_alt = _allele(alt_text, start, end)
+        low, high, has_alt = allele_in(alt_text, start, end)
         start, number = end + 1, min(number + 1, 62)
         is_only_alt = number == 1 and end == stop  # splitting a record can leave its GT as 0/2
         if not has_alt or (call.carried and not call.carried >> number & 1 and not is_only_alt):
             continue
         if high - low == size:
-            changed = _changed_bases(ref_text, first, alt_text, low, size)
+            changed = changed_bases(ref_text, first, alt_text, low, size)
         else:
             changed = i64(all_bases(ref_text, first, last) and all_bases(alt_text, low, high))
         if changed <= 0:
@@ -171,7 +136,7 @@ def _add_variants(found: _Found, call: _Call, ref: _Text, alts: _Text, flanks: _
         for offset in range(size):
             old, new = i64(BASES[ref_text[first + offset]]), i64(BASES[alt_text[low + offset]])
             if old != new and max(old, new) < 4:
-                around = _flanks_within(ref_text, first, size, offset, flanks)
+                around = flanks_within(ref_text, first, size, offset, flanks)
                 key = make_key(call.chromosome, call.position + offset, old, new, around, reason == USED)
                 _add_snv(found, call, number, key)
                 reason, reach = USED, max(reach, call.position + offset)
@@ -185,7 +150,7 @@ def _judge_calls(block: _Block, split: bool, found: _Found) -> int:
         record = block.records[index] if len(block.records) else index
         carried = block.carried[index] if len(block.carried) else 0
         call = _Call(index, i64(block.samples[index]), i64(block.chromosomes[record]), block.positions[record], carried)
-        first, last, has_ref = _allele(refs.data, i64(refs.starts[record]), i64(refs.stops[record]))
+        first, last, has_ref = allele_in(refs.data, i64(refs.starts[record]), i64(refs.stops[record]))
         if call.chromosome == _BLANK and not has_ref:
             continue
         reason = i64(block.reasons[index]) if block.passed[record] else FILTERED

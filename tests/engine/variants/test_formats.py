@@ -88,7 +88,9 @@ def test_a_sheet_that_contradicts_itself_is_refused(tmp_path):
 
 
 def test_a_total_row_makes_no_sample(tmp_path):
-    table = write(tmp_path / "c.csv", "sample,chrom,pos,ref,alt\na,1,1.234567E+06,C,T\nTotal,,1234567,,\n")
+    table = write(
+        tmp_path / "c.csv", "sample,chrom,pos,ref,alt\na,1,1.234567E+06,C,T\nTotal,,1234567,,\nSum,1,1234567,,\n"
+    )
     assert oncorigin.ingest(table, build="GRCh37").samples == ["a"]
 
 

@@ -76,8 +76,18 @@ def test_a_second_patient_far_down_a_large_table_is_seen(read):
 
 def test_a_column_of_genotypes_decides_and_several_are_refused(read):
     assert sizes(read(with_column("S.GT", "0/1,0/0,1/1,./.,0/1,0/1"))) == {"x": 4}
-    with pytest.raises(InputError, match=r"genotypes of several samples \(a.GT, b.GT\)"):
+    with pytest.raises(InputError, match=r"each of several samples \(a.GT, b.GT\)"):
         read(["chrom|pos|ref|alt|a.GT|b.GT", "1|5|C|T|C/T|C/C"])
+
+
+def test_a_column_of_fractions_for_each_sample_is_refused(read):
+    with pytest.raises(InputError, match=r"each of several samples \(P1_VAF, P2_VAF\)"):
+        read(["chrom|pos|ref|alt|P1_VAF|P2_VAF", "1|5|C|T|0.3|0", "1|6|C|T||0.2"])
+
+
+@pytest.mark.parametrize(("heading", "cells"), [("depth_tumor", "31,40,31,52,9,9"), ("Tumour", "0.1,0.2,0.1,0.5,1,1")])
+def test_a_tumours_measures_do_not_become_samples(read, heading, cells):
+    assert sizes(read(with_column(heading, cells))) == {"x": 6}
 
 
 def test_a_vcf_that_was_saved_as_a_table_keeps_its_samples(read):
@@ -102,6 +112,11 @@ def test_annovar_gives_the_records_reads_and_its_own_consequence(read):
         read(rows, "x.mm10_multianno.txt")
 
 
+def test_annovars_filter_is_honoured_without_the_rest_of_its_record(read):
+    rows = [f"{ANNOVAR}|Otherinfo10", "1|5|5|C|T|exonic|.|.|PASS", "1|6|6|C|T|exonic|.|.|germline"]
+    assert sizes(read(rows)) == {"x": 1}
+
+
 def test_annovar_tables_that_were_joined_keep_their_samples(read):
     rows = [
         f"1|{at}|{at}|C|T|exonic|.|.|1|{at}|.|C|T|.|PASS|.|GT|{gt}|{name}"
@@ -109,6 +124,8 @@ def test_annovar_tables_that_were_joined_keep_their_samples(read):
     ]
     header = ANNOVAR + "".join(f"|Otherinfo{at}" for at in range(1, 11))
     assert sizes(read([f"{header}|Sample", *rows])) == {"a1": 1, "a2": 1}
+    columns = sorted(zip(*(row.split("|") for row in [f"{header}|Sample", *rows]), strict=True))  # as pandas sorts them
+    assert sizes(read(["|".join(row) for row in zip(*columns, strict=True)])) == {"a1": 1, "a2": 1}
     with pytest.raises(InputError, match="these could: 'Otherinfo11'"):
         read([f"{header}|Otherinfo11", *rows])
 
@@ -154,3 +171,5 @@ def test_funcotators_unknown_is_no_name(read):
     assert sizes(read([header, "__UNKNOWN__|1|5|C|T|a", "__UNKNOWN__|1|5|C|T|b"])) == {"a": 1, "b": 1}
     with pytest.raises(InputError, match="line 3: the sample has no name"):
         read([header, "a|1|5|C|T|", "__UNKNOWN__|1|5|C|T|"])
+    with pytest.raises(InputError, match="line 102: names a sample, and the rows above"):
+        read([header, *["__UNKNOWN__|1|5|C|T|"] * 100, "a|1|5|C|T|"])

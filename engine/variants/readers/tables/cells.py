@@ -88,7 +88,7 @@ class ArrowTable:
         start = (
             next(islice(arrow_batches(self.file, rows=_FIRST_ROWS), 1, None), self.table) if self.file else self.table
         )
-        columns = (_first_cells(column.slice(0, _FIRST_ROWS)) for column in start.columns)
+        columns = (_as_texts(column.slice(0, _FIRST_ROWS)) for column in start.columns)
         self.rows = [list(row) for row in zip(*columns, strict=True)]
 
     def is_nested(self, at: int) -> bool:
@@ -112,7 +112,7 @@ class ArrowTable:
         return islice(arrow_batches(self.file, [name for _, name in parser.names]), 1, None)
 
 
-def _first_cells(column: pa.ChunkedArray) -> list[str]:
+def _as_texts(column: pa.ChunkedArray) -> list[str]:
     try:
         return [as_text(cell.decode("latin-1") if isinstance(cell, bytes) else cell) for cell in column.to_pylist()]
     except ValueError, OverflowError:  # such as a time that Python cannot hold, in a column that is never read
@@ -120,3 +120,8 @@ def _first_cells(column: pa.ChunkedArray) -> list[str]:
 
 
 type Table = TextTable | ArrowTable
+
+
+def first_cells(table: Table, at: int) -> list[str]:
+    """A column's cells in the first rows."""
+    return [row[at] if at < len(row) else "" for row in table.rows]

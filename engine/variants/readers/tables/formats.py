@@ -77,7 +77,7 @@ FORMATS = {one.name: one for one in (
     ),
     TableFormat("tso500", r"alternativecall", annotated=True),
     TableFormat(
-        "varscan", r"tumorreads2|varallele|conscovreads1.*",
+        "varscan", r"tumorreads2|somaticstatus|.*varfreq|varallele|conscovreads1.*",
         {"alt": ["var", "var_allele"], "fraction": ["tumor_var_freq", "var_freq"], "carriers": ["samples_het"],
          "alt_reads": ["tumor_reads2", "reads2"], "ref_reads": ["tumor_reads1", "reads1"],
          "homozygous": ["samples_hom"], "without": ["samples_ref"], "uncalled": ["samples_nc"]},

@@ -48,6 +48,7 @@ class TableReader:
     filters: Filters
     respell: Callable[[Columns], Columns] | None = None
     vcf: VcfReader | None = None  # of the VCF record that each row holds
+    fields: tuple[int, ...] = ()  # the column of each of that record's fields
 
     def columns(self, table: dict[int, pa.Array]) -> Columns:
         columns = {role: table[at] for role, at in self.roles}
@@ -58,13 +59,15 @@ class TableReader:
         columns = self.columns(table)
         file = np.zeros(len(columns["pos"]), np.int32)
         if self.vcf:
-            records = self.vcf.records(
-                {field: table[self.vcf.first + field] for field in self.vcf.kinds}, file, samples
-            )
+            records = self.vcf.records({field: table[self.fields[field]] for field in self.vcf.kinds}, file, samples)
         else:
             records = self._records(columns, file, samples[0][0] if samples[0] else UNNAMED)
         if "sample" in columns:
             _name_samples(records, columns)
+        elif "no_names" in columns:
+            named = map_text(columns["no_names"], lambda cell: cell not in NO_NAME, bool) & _placed(columns)
+            if named.any():
+                raise RowError(int(named.argmax()), "names a sample, and the rows above it name none")
         if columns.keys() & DETAIL_ROLES:
             records.details = partial(_details, columns, records.record, records.details)
         if "build" in columns:
@@ -95,15 +98,20 @@ class TableReader:
         )
 
 
+def _placed(columns: Columns) -> np.ndarray:
+    """A row with no chromosome or no alleles, such as a spreadsheet's total or a repeated header, names no sample."""
+    ref, alt = Spans.of(columns["ref"]), Spans.of(columns["alt"])
+    has_alleles = (ref.stops > ref.starts) | (alt.stops > alt.starts) | ("hgvs" in columns)
+    return has_alleles & map_text(columns["chrom"], lambda cell: plain(cell) not in ("", *COMMON["chrom"]), bool)
+
+
 def _name_samples(records: Records, columns: Columns) -> None:
     names, sample = distinct(columns["sample"])
     if set(NO_NAME) & set(names):
         nameless = map_text(columns["sample"], NO_NAME.__contains__, bool) & map_text(columns["ref"], bool, bool)
         if nameless.any():
             raise RowError(int(nameless.argmax()), "the sample has no name")
-    # A row with no chromosome, such as a spreadsheet's total or a repeated header, names no sample.
-    placed = map_text(columns["chrom"], lambda cell: plain(cell) not in ("", *COMMON["chrom"]), bool)
-    present = np.bincount(sample, placed, len(names)) > 0
+    present = np.bincount(sample, _placed(columns), len(names)) > 0
     records.samples = [
         (0, name if there and name not in NO_NAME else None) for name, there in zip(names, present, strict=True)
     ]

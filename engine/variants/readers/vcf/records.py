@@ -14,7 +14,7 @@ from oncorigin.engine.variants.readers.vcf.info import Info, cut_info
 from oncorigin.engine.variants.readers.vcf.samples import Formats, read_carried, sample_details
 from oncorigin.engine.variants.records import NOT_CARRIED, Details, Records, Spans
 
-CHROM, POS, _ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, SAMPLES = range(10)
+CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, SAMPLES = range(10)
 _LONG_LINE = 200
 
 
@@ -28,14 +28,13 @@ class VcfReader:
     cohort: bool = False  # whether each chosen column is a sample of its own
     shared: bool = False  # whether the file has other tumours
     effect_field: int = -1  # where CSQ or ANN has the consequence
-    first: int = 0  # the column of CHROM: ANNOVAR puts its own columns before a VCF's
 
     @cached_property
     def kinds(self) -> dict[int, pa.DataType]:
-        """The columns to read, numbered from CHROM."""
+        """The columns to read."""
         coded = [CHROM, FILTER, *([FORMAT] if self.chosen else [])]
         kinds = dict.fromkeys(coded, CODED) | dict.fromkeys([POS, REF, ALT, INFO, *self.chosen], pa.binary())
-        return {field: kind for field, kind in kinds.items() if self.first + field < self.width}
+        return {field: kind for field, kind in kinds.items() if field < self.width}
 
     def read(self, blocks: Sequence[Block], samples: Sequence[Sequence[str]]) -> Records:
         text = b"".join(blocks)
