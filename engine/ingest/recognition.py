@@ -101,7 +101,7 @@ def _recognise_table(data: pa.Table, options: ReadOptions, file: InputFile | Non
     if options.format in (None, "spectra") and (
         spectra.has_channels(data.column_names) or spectra.starts_with_channels(Rows.of(name, keys.slice(0, 5)).rows)
     ):
-        rows = Rows.of(name, pa.concat_tables(arrow_batches(file)) if file else data)
+        rows = spectra.read_spectrum_rows(file) if file else Rows.of(name, data)
         return Recognised(SPECTRA, name, path, FORMATS["spectra"], rows)
     from oncorigin.engine.methylation.columnar import open_arrow
 

@@ -44,7 +44,6 @@ def _label_places(width: int) -> list[int]:
 
 def _label_columns(rows: Sequence[Sequence[str]]) -> tuple[int, ...]:
     """The columns that together give each row a channel of its own: PCAWG has strand, class and context apart."""
-    rows = [row for row in rows if len(row) > 1]
     places = _label_places(min(map(len, rows), default=0))
     lettered = [at for at in places if 2 * sum(letters_of(row[at]) is not None for row in rows) > len(rows)]
 
@@ -73,7 +72,7 @@ def _first_channel_row(file: InputFile) -> Header | None:
         return None
     while file.head.count(b"\n", first.start) <= 24 and len(file.head) < 1 << 24 and file.extend_head():
         pass
-    rows = rows_after(file, first.start, first.separator, _FIRST_ROWS)
+    rows = [row for row in rows_after(file, first.start, first.separator, _FIRST_ROWS) if len(row) > 1]
     if len(rows) < 8 or not (columns := _label_columns(rows)):
         return None
 

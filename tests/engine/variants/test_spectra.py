@@ -2,6 +2,7 @@ import itertools
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import oncorigin
@@ -95,6 +96,12 @@ def test_a_sample_left_of_the_channels_is_kept(tmp_path):
 def test_the_samples_column_is_found_among_others():
     others = {"Unnamed: 0": [0, 1, 2], "organ": ["lung", "lung", "skin"], "burden": [9, 7, 8], "id": list("abc")}
     assert_is_the_three_samples(oncorigin.ingest(pa.table(others | dict(zip(CHANNELS, COUNTS.T, strict=True)))))
+
+
+def test_channels_may_be_the_rows_of_an_arrow_table_or_parquet_file(tmp_path):
+    pq.write_table(table := pa.table({"channel": CHANNELS, **SAMPLES}), tmp_path / "spectra.parquet")
+    for source in (table, tmp_path / "spectra.parquet"):
+        assert_is_the_three_samples(oncorigin.ingest(source))
 
 
 def test_a_lone_total_and_twins_are_samples(tmp_path):
