@@ -61,6 +61,11 @@ def misreading(rng: np.random.Generator, rows: int) -> np.ndarray:
     return _mostly(rng, rng.choice([C_TO_G, T_TO_A, T_TO_C, T_TO_G], rows), _flank_shapes(rng, rows, 1.2))
 
 
+def spikes(rng: np.random.Generator, rows: int) -> np.ndarray:
+    """Errors at a few motifs, of any classes."""
+    return rng.gamma(_log_uniform(rng, 0.02, 0.3, rows)[:, None, None, None], size=(rows, 6, 4, 4)) + 1e-4
+
+
 def flat(rng: np.random.Generator, rows: int) -> np.ndarray:
     """Every class about as often as every other."""
     classes = np.exp(rng.uniform(0, 0.4, (rows, 1)) * rng.normal(size=(rows, 6)))
@@ -75,11 +80,12 @@ def germline(rng: np.random.Generator, rows: int) -> np.ndarray:
 
 
 FAMILIES: dict[Callable[[np.random.Generator, int], np.ndarray], float] = {
-    formalin: 0.3,
-    oxidation: 0.25,
-    flat: 0.15,
-    germline: 0.2,
-    misreading: 0.1,
+    formalin: 0.25,
+    oxidation: 0.21,
+    flat: 0.21,
+    germline: 0.19,
+    misreading: 0.06,
+    spikes: 0.08,
 }
 
 

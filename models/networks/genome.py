@@ -18,6 +18,7 @@ _LEAST_WITH_CONTEXT = 0.8
 # Both were chosen on real genomes. Heavy tails keep a tumour that is far from every profile from favouring the nearest.
 _DEGREES_OF_FREEDOM = 10
 _WEIGHT = 0.7  # of positions and drivers, which partly repeat what the spectrum says
+_FALSE_CALLS = {0.0: 0.8, 0.25: 0.1, 0.5: 0.1}  # how likely each share of them is, before the data is seen
 
 
 class GenomeShape(TypedDict):
@@ -48,6 +49,7 @@ class GenomeNetwork(Network):
         self.common = fixed(self.bins)  # the average tumour's share of SNVs in each bin
         self.directions = fixed(self.bins, directions)  # what one SNV in a bin adds to a tumour's place
         self.centres = fixed(outputs, directions)
+        self.even = fixed(directions)  # the place of SNVs that are spread evenly, as false calls are
         self.spreads = fixed(outputs, directions)  # standard deviations between tumours, besides counting noise
         self.drivers = fixed(outputs, shape["coding"])  # the share of tumours with each change, beyond chance
         self.passengers = fixed(shape["coding"])  # the chance that one SNV anywhere makes each change
@@ -69,9 +71,14 @@ class GenomeNetwork(Network):
         """(rows, outputs): a Student's t around each type's profile, which narrows with more SNVs, but only so far."""
         count = placed[:, None] + 0.01
         variances = 1 / count + self.spreads[...] ** 2
-        distances = ((place[:, None] / count - self.centres[...]) ** 2 / variances).sum(-1)
-        tails = (_DEGREES_OF_FREEDOM + place.shape[-1]) * jnp.log1p(distances / _DEGREES_OF_FREEDOM)
-        return -0.5 * (tails + jnp.log(variances).sum(-1))
+
+        def with_false_calls(share: float) -> jax.Array:
+            centres = (1 - share) * self.centres[...] + share * self.even[...]
+            distances = ((place[:, None] / count - centres) ** 2 / variances).sum(-1)
+            return -0.5 * (_DEGREES_OF_FREEDOM + place.shape[-1]) * jnp.log1p(distances / _DEGREES_OF_FREEDOM)
+
+        each = [with_false_calls(share) + np.log(chance) for share, chance in _FALSE_CALLS.items()]
+        return jax.nn.logsumexp(jnp.stack(each), axis=0) - 0.5 * jnp.log(variances).sum(-1)
 
     def _by_drivers(self, coding: jax.Array, snvs: jax.Array) -> jax.Array:
         """(rows, outputs). Only a change that is seen counts, since a sparse sample misses most."""

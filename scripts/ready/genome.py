@@ -41,6 +41,7 @@ def _weights(parts: dict[str, Model], profiles: Profiles, rows: list[int], drive
         "mappable": profiles.mappable,
         "common": profiles.common,
         "centres": profiles.centres[rows],
+        "even": profiles.centres[profiles.names.index(EVEN)],
         "spreads": profiles.spreads[rows],
         "drivers": drivers.shares,
         "passengers": drivers.passengers,

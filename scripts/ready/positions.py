@@ -22,7 +22,7 @@ _WINDOW, _PIECES = 100_000, 10
 _LEAST_MAPPABLE = 0.5
 # The variance between one type's tumours: in every direction; as a share of that between types; and toward an even
 # spread, which is where false calls pull.
-_OWN_VARIANCE, _SHARE_OF_BETWEEN, _TOWARD_EVEN = 1e-4, 0.15, 0.03
+_OWN_VARIANCE, _SHARE_OF_BETWEEN, _TOWARD_EVEN = 1e-4, 0.15, 0.015
 ANY_TISSUE, EVEN = "any tissue", "even"
 
 
