@@ -11,6 +11,7 @@ import oncorigin
 from oncorigin.engine.arrays import Floats, to_table
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.storage import folders
+from oncorigin.models.explain.carriers import carrier_tables
 from oncorigin.models.guards.kinds import ARTEFACTS, DECOY_OUTPUTS, EXOME_SPECTRUM
 from oncorigin.models.inference.calibration import Calibration
 from oncorigin.models.inference.prediction import Predictions
@@ -18,7 +19,7 @@ from oncorigin.models.model import Model
 from oncorigin.models.networks.genome import GenomeShape
 from oncorigin.models.networks.mutations import MutationShape
 from oncorigin.models.training.labels import number_labels
-from oncorigin.models.training.splits import VALIDATION
+from oncorigin.models.training.splits import TRAIN, VALIDATION
 from scripts.ready.cards import Card, Scores, recall_table, summary_table
 from scripts.ready.data import BUILDS, SPLIT, Data
 from scripts.ready.drivers import Drivers, fit_drivers
@@ -50,12 +51,20 @@ def _weights(parts: dict[str, Model], profiles: Profiles, rows: list[int], drive
     return weights | {"directions": profiles.directions.astype(np.float16)}
 
 
-def _typical(spectrum: Model, shares: Floats, drivers: Drivers) -> Floats:
-    """Each type's counts for 1,000 SNVs. A type that `spectrum` lacks has the mean spectrum."""
-    spectra = np.vstack([spectrum.typical, *[spectrum.typical.mean(axis=0)] * len(TISSUES_WITHOUT_TYPE)])
+def _typical(spectrum: Model, profiles: Profiles, rows: list[int], drivers: Drivers) -> Floats:
+    """Each type's counts for 1,000 SNVs; NaN where it has no spectrum or profile of its own."""
+    spectra = np.pad(spectrum.typical, ((0, len(TISSUES_WITHOUT_TYPE)), (0, 0)), constant_values=np.nan)
+    rows = rows[: len(spectra)]
+    bins = np.where(np.array(profiles.names)[rows, None] == ANY_TISSUE, np.nan, profiles.shares[rows])
     burden = np.exp(folders.unpack_arrays(spectrum.tables["weights"])["typical"])
     coding = drivers.shares[: len(spectra)] / burden + drivers.passengers
-    return np.hstack([1000 * shares[: len(spectra)], spectra.reshape(-1, 6, 16).sum(axis=2), spectra, 1000 * coding])
+    return np.hstack([1000 * bins, spectra.reshape(-1, 6, 16).sum(axis=2), spectra, 1000 * coding])
+
+
+def _carriers(data: Data, drivers: Drivers) -> dict[str, pa.Table]:
+    exomes = data.cohort("cohorts/exomes").with_blocks([drivers.block])
+    rows = np.flatnonzero(exomes.column(SPLIT) == TRAIN)
+    return carrier_tables(exomes, rows, exomes.column("tissue")[rows])
 
 
 def _calibrated(model: Model, genomes: Cohort) -> Model:
@@ -96,7 +105,8 @@ def _compose(data: Data, build: str) -> Model:
     tables = {
         "weights": folders.pack_arrays(_weights(parts, profiles, rows, drivers)),
         "samples": pa.concat_tables([spectrum.tables["samples"], own]).combine_chunks(),
-        "typical": to_table(mean=_typical(spectrum, profiles.shares[rows], drivers).astype(np.float16)),
+        "typical": to_table(mean=_typical(spectrum, profiles, rows, drivers).astype(np.float16)),
+        **_carriers(data, drivers),
     }
     details = spectrum.details.copy()
     details.update(

@@ -153,7 +153,7 @@ def _thinned(spectra: pl.DataFrame, rate: float) -> pl.DataFrame:
 
 def card(data: Data, models: dict[str, Model]) -> Card:
     def predict(spectra: pl.DataFrame) -> Predictions:
-        return oncorigin.predict(models["spectrum"], oncorigin.ingest(spectra).with_assays("genome"))
+        return oncorigin.predict(models["spectrum"], spectra, assay="genome")
 
     (pcawg, pcawg_sheet), (organs, organs_sheet) = (
         data.part(f"cohorts/{name}", data.scored_part) for name in ("spectra", "organs")
