@@ -9,12 +9,14 @@ from pathlib import Path
 
 from oncorigin.models.inference.ready import READY_FOLDER
 from oncorigin.models.model import Model
+from scripts.ready import unknown_tissues
 from scripts.ready.cards import Card, write_sections
 from scripts.ready.data import Data
 from scripts.ready.example import write_example
 
 CARDS = Path(__file__).resolve().parents[1] / "docs" / "models.md"
 MODELS = ("spectrum", "genome", "methylation")  # each has a module in `scripts/ready/`
+UNKNOWN_TISSUES = "unknown-tissues"  # a table of the cards that is of no one model
 
 
 def _stored(name: str, folder: Path) -> dict[str, Model]:
@@ -36,20 +38,23 @@ def build(name: str, data: Data, folder: Path, *, retrain: bool) -> Card:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("models", nargs="*", choices=MODELS, help="by default, all")
+    parser.add_argument("models", nargs="*", choices=[*MODELS, UNKNOWN_TISSUES], help="by default, all")
     parser.add_argument("--cards-only", action="store_true", help="measure the stored models, and train none")
     parser.add_argument(
         "--draft", type=Path, metavar="FOLDER", help="train briefly into FOLDER, and print figures on validation donors"
     )
     options = parser.parse_args()
     data = Data(options.data, draft=options.draft is not None)
-    for name in options.models or MODELS:
-        card = build(name, data, options.draft or READY_FOLDER, retrain=not options.cards_only)
-        if data.draft:
-            print(*card.sections.values(), sep="\n\n", flush=True)
+    for name in options.models or [*MODELS, UNKNOWN_TISSUES]:
+        if name == UNKNOWN_TISSUES:
+            sections = unknown_tissues.measure(data)
         else:
-            write_sections(CARDS, card.sections)
-    if not data.draft:
+            sections = build(name, data, options.draft or READY_FOLDER, retrain=not options.cards_only).sections
+        if data.draft:
+            print(*sections.values(), sep="\n\n", flush=True)
+        else:
+            write_sections(CARDS, sections)
+    if not data.draft and not options.models:
         write_example(data)
 
 
