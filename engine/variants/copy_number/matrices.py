@@ -212,12 +212,12 @@ def _spelled(cell: str) -> float:
 def _rows_of(samples: Sequence[str], names: Sequence[str]) -> Integers:
     """Each sample's place among `names`, or -1.
 
-    Failing its own name, a sample takes the one name that differs as R rewrites it, or as another TCGA barcode of the
-    same tumour does.
+    Failing its own name, a sample takes the one name that differs in case, as R rewrites it, or as another TCGA
+    barcode of the same tumour does.
     """
 
     def loosely(name: str) -> str:
-        dotted = re.sub(r"^X(?=\d)", "", re.sub(r"[^\w.]", ".", name))
+        dotted = re.sub(r"^X(?=\d)", "", re.sub(r"[^\w.]", ".", name.upper()))
         return match[0] if (match := _TCGA.match(dotted)) else dotted
 
     exact, own = {name: at for at, name in enumerate(names)}, set(samples)

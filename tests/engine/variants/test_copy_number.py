@@ -35,7 +35,7 @@ def test_matrices_in_either_orientation_and_as_ratios_give_the_same_calls(read, 
 
 def test_samples_are_found_as_r_and_tcga_rename_them(read):
     samples = ["TCGA-OR-A5J1-01A-11D-A29I-10", "TCGA-OR-A5J1-06A-11D-A29I-10", "7-b"]
-    assert read("gene TCGA.OR.A5J1.01 X7.b\nMYC 1 2\n", samples) == {"MYC": [1, None, 2]}
+    assert read("gene TCGA.OR.A5J1.01 X7.B\nMYC 1 2\n", samples) == {"MYC": [1, None, 2]}
 
 
 def test_arms_get_one_name_and_scale(read):
