@@ -8,12 +8,14 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
@@ -121,16 +123,44 @@ class _KernelCache(FunctionCache):
         return self._load_overload(sig, target_context)
 
 
+class _StepLibrary(JITCodeLibrary):
+    """A step's optimised code, for kernels to inline. Numba would also make machine code of it, which never runs."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)  # there is no machine code to point to it
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+
+class _StepCompiler(Compiler):
+    def compile_extra(self, function: FunctionType) -> object:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+def _refuse_call(*arguments: object) -> None:
+    raise TypeError("a step can be called only from a kernel")
+
+
 def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile `function` to run without the GIL, cached on disk where a folder is writable."""
     assert isinstance(function, FunctionType)
-    compiled: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # Numba found no folder to cache in
         compiled._cache = _KernelCache(function)
     return compiled
 
 
 def step(function: Callable[..., object]) -> Any:
-    """Compile a part of a kernel. It may not allocate, which spares it atomic reference counts."""
-    options: Any = {"error_model": "numpy", "_nrt": False, "forceinline": True}
-    return numba.njit(**options)(function)
+    """Compile a part of a kernel. It may not allocate, which spares it atomic reference counts.
+
+    It gets no entry from Python, since those took a third of the first run's time.
+    """
+    options: Any = {"error_model": "numpy", "_nrt": False, "forceinline": True, "pipeline_class": _StepCompiler}
+    compiled: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    compiled._insert, compiled._compile_for_args = lambda *_: None, _refuse_call  # a call would jump to address 0
+    return compiled
