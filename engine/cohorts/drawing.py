@@ -146,6 +146,12 @@ class Drawing(Samples, ABC):
             return np.zeros((0, cohort.layout.width), np.uint32)
         return next(iter(cohort.draws(Copies(chosen), 0, len(chosen), threads))).counts
 
+    def whole_batches(
+        self, samples: Selection = None, batch_size: int | None = None, threads: int | None = None
+    ) -> Iterable[Batch]:
+        """Each sample once and as it is: the batches of `augment` at a rate of 1."""
+        return self.draws(Copies(self.indices(samples)), 0, batch_size, threads)
+
     def _draws_with(self, plan: Plan, steps: Steps, layout: str, options: RowOptions) -> Draws[Any]:
         cohort, facts = self.counts_and_facts(options.get("blocks"), options.get("threads"))
         asked = [*facts, *map(str, listed_blocks(options.get("covariates", ())))]

@@ -27,7 +27,8 @@ class NamedSpans(NamedTuple):
         """The spans of these names, labelled by their place among them. A name that is absent has none."""
         place = {name: at for at, name in enumerate(names)}
         labels = np.array([place.get(name, -1) for name in self.names])[self.spans.label]
-        return Spans(self.spans.first[labels >= 0], self.spans.last[labels >= 0], labels[labels >= 0])
+        kept = np.flatnonzero(labels >= 0)
+        return Spans(self.spans.first[kept], self.spans.last[kept], labels[kept])
 
 
 @cache

@@ -10,6 +10,7 @@ from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.models.devices import Device
 from oncorigin.models.explain.attribution import integrated_gradients
 from oncorigin.models.guards.kinds import tissue_of_output
+from oncorigin.models.inference.scoring import Scored
 from oncorigin.models.model import Model
 
 _TOLERANCE = 0.02  # of probability, for a whole row: a page shows single weights, in whole percentage points
@@ -34,15 +35,16 @@ def attribute_tissues(
         outputs.pop()
     wanted = np.flatnonzero([tissue is not None for tissue in tissues])
     scorer, done = model.scorer(matched, device), 0
-    for batch in matched.augment(1.0, samples=wanted, batch_size=_ROWS) if len(wanted) else ():
-        scored, rows = scorer.score(batch, rate or 0), scorer.rows(batch)
+    for batch in matched.whole_batches(wanted, _ROWS) if len(wanted) else ():
+        rows, told = scorer.rows(batch), np.full(len(batch.sample), rate or 0.0)
+        unscored = Scored(batch.sample, model.layout.sizes(batch.counts), told, np.empty(0), np.empty(0))
         target = np.array([[output == tissues[sample] for output in outputs] for sample in batch.sample])
         found = integrated_gradients(
             scorer.network,
             rows,
-            scored.rate,
+            told,
             target,
-            model.calibration.temperatures(scored),
+            model.calibration.temperatures(unscored),
             tolerance=_TOLERANCE,
             device=device,
             types=len(outputs),

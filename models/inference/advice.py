@@ -12,7 +12,8 @@ def what_would_help(model: Model, matched: Cohort, covariates: Floats, sample: i
     wanted = list(model.modality.lacking(matched, sample))
     known = [name for name, value in zip(model.details["covariate_columns"], covariates, strict=True) if value == value]
     wanted += [text for name, text in _FACTS.items() if name in model.details["covariates"] and name not in known]
-    if "copy_number" in model.details["covariates"] and not any(name.startswith("copy_number") for name in known):
+    copy_numbers = {name for name in model.details["covariate_columns"] if name.startswith("copy_number:")}
+    if copy_numbers and copy_numbers.isdisjoint(known):
         wanted.append("copy number (--copy-number)")
     if not wanted:
         return "other evidence, such as histology, is needed"

@@ -3,6 +3,10 @@
 import subprocess
 import sys
 
+import numba
+import pytest
+
+from oncorigin.engine.jit import step
 from tests.support import write
 
 PARTS = """
@@ -43,3 +47,10 @@ def test_kernels_follow_what_they_inline_and_survive_races_and_damage(tmp_path):
     (cached,) = tmp_path.rglob("*.nbc")  # the stale ones are gone
     cached.write_bytes(cached.read_bytes()[:100])
     assert answers(tmp_path, 3) == ["16 0"]
+
+
+def test_a_step_refuses_a_call_from_python_even_once_it_is_compiled():
+    doubled = step(lambda value: 2 * value)
+    assert numba.njit(lambda value: doubled(value))(4) == 8
+    with pytest.raises(TypeError, match="only from a kernel"):
+        doubled(4)

@@ -1,7 +1,7 @@
 """Making a cohort of mutations, counting it in blocks, and cutting it to assays."""
 
 import zlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -14,7 +14,9 @@ from oncorigin.engine.arrays import Flags, Integers, offsets_of, ranges, to_nump
 from oncorigin.engine.cohorts.drawing import Blocks, listed_blocks
 from oncorigin.engine.cohorts.mutations import assays
 from oncorigin.engine.cohorts.mutations.contents import MutationContents
-from oncorigin.engine.cohorts.mutations.encoded import counted_tables, sampler_for, stored_hits
+from oncorigin.engine.cohorts.mutations.encoded import counted_tables, sampler_for, stored_hits, whole_batch
+from oncorigin.engine.cohorts.mutations.whole import FEW_SAMPLES
+from oncorigin.engine.cohorts.samples import Selection
 from oncorigin.engine.cohorts.steps import Steps
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.block import Block, Hits, StoredBlock
@@ -23,6 +25,7 @@ from oncorigin.engine.features.encoding import cell_map
 from oncorigin.engine.features.layout import DEFAULT_BLOCKS, Layout
 from oncorigin.engine.genome.assays import Assay, resolve_assay
 from oncorigin.engine.io.output import PathLike
+from oncorigin.engine.sampling.batches import Batch
 from oncorigin.engine.sampling.noise import NoiseSpectrum
 from oncorigin.engine.sampling.sampler import MutationSampler
 from oncorigin.engine.variants.details import details_table
@@ -209,6 +212,13 @@ class MutationCohort(MutationContents):
         joined = cls._of(variants, by_sample, layout, {})
         declared = "assay" in joined.sheet.column_names
         return joined._declaring([assay for part in parts for assay in part.assays]) if declared else joined
+
+    def whole_batches(
+        self, samples: Selection = None, batch_size: int | None = None, threads: int | None = None
+    ) -> Iterable[Batch]:
+        if 0 < len(chosen := self.indices(samples)) <= min(FEW_SAMPLES, batch_size or FEW_SAMPLES):
+            return [whole_batch(self, chosen)]
+        return super().whole_batches(chosen, batch_size, threads)
 
     def _sampler(
         self, seed: int, noise_spectrum: NoiseSpectrum | None, steps: Steps, threads: int | None

@@ -9,6 +9,7 @@ import pyarrow as pa
 from oncorigin.engine.arrays import Integers, offsets_of, read_only, to_numpy, to_table
 from oncorigin.engine.cohorts.base import as_cohort
 from oncorigin.engine.cohorts.mutations.assays import rows_by_assay
+from oncorigin.engine.cohorts.mutations.whole import whole_row
 from oncorigin.engine.cohorts.steps import Steps
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.block import Hits
@@ -18,9 +19,10 @@ from oncorigin.engine.features.layout import Layout
 from oncorigin.engine.genome.assays import PANEL, Assay, resolve_assay
 from oncorigin.engine.genome.stretches import look_up
 from oncorigin.engine.runtime import thread_count
+from oncorigin.engine.sampling.batches import Batch
 from oncorigin.engine.sampling.kernels.arrays import Columns, Encoded, Extras, FalseCalls
 from oncorigin.engine.sampling.noise import NoiseSpectrum, alias_table, spectrum_weights
-from oncorigin.engine.sampling.plans import MILLION, Copies
+from oncorigin.engine.sampling.plans import MILLION
 from oncorigin.engine.sampling.plasma import chances_of_seeing, clonality_levels
 from oncorigin.engine.sampling.sampler import MutationSampler
 
@@ -64,7 +66,7 @@ def counted_tables(
     if len(cells) and len(large := np.flatnonzero(cohort.sizes >= layout.width)):
         totals = np.empty((len(large), layout.width), np.uint32)
         total_rows[large] = np.arange(len(large))
-        for batch in cohort.with_tables(layout, **tables).draws(Copies(large), threads=threads):
+        for batch in cohort.with_tables(layout, **tables).whole_batches(large, threads=threads):
             totals[total_rows[batch.sample]] = batch.counts
         highest[large] = totals.max(axis=1)
         tables |= {"totals": to_table(counts=totals), "bounds": to_table(total_row=total_rows, highest=highest)}
@@ -87,6 +89,19 @@ def _encoded(cohort: MutationCohort) -> Encoded:
         *_hit_lists(cohort),
     )
     return Encoded(*map(read_only, arrays))
+
+
+def _columns(layout: Layout) -> Columns:
+    spectrum = layout.spans["spectrum"].start if layout.channels else 0
+    classes = layout.spans["classes"].start if layout.block_of(Classes) else -1
+    return Columns(cell_map(layout).direct if has_cells(layout) else 0, spectrum, layout.channels, classes)
+
+
+def whole_batch(cohort: MutationCohort, samples: Integers) -> Batch:
+    """These samples' full counts, without the sampler."""
+    encoded, columns, rows = _encoded(cohort), _columns(cohort.layout), len(samples)
+    counts = np.array([whole_row(encoded, columns, cohort.layout.width, sample) for sample in samples], np.uint32)
+    return Batch(counts, samples, np.zeros(rows, np.int64), np.ones(rows), np.zeros((rows, 0), np.float32))
 
 
 def _false_calls(layout: Layout, spectrum: NoiseSpectrum | None, targets: Assay | None) -> FalseCalls:
@@ -143,14 +158,12 @@ def sampler_for(
         donors = len(given := as_cohort(steps.blood))
         blood, first_donor = _blood_donors(whole, given, targets)  # type: ignore[arg-type]
     share = round(steps.blood_share * MILLION)
-    spectrum = layout.spans["spectrum"].start if layout.channels else 0
-    classes = layout.spans["classes"].start if layout.block_of(Classes) else -1
     return MutationSampler(
         layout.width,
         seed,
         encoded,
         to_numpy(cohort.tables["bounds"], "highest"),
-        Columns(cell_map(layout).direct if has_cells(layout) else 0, spectrum, layout.channels, classes),
+        _columns(layout),
         _false_calls(layout, noise_spectrum, targets),
         Extras(read_only(clonality), read_only(seen), blood, read_only(first_donor), donors, share),
         origins,

@@ -1,7 +1,7 @@
 """The middle of a page: what speaks for and against the most probable tissue."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from oncorigin.reports.patient.words import percent
 
 _MOST_FOR, _MOST_AGAINST, _MOST_OTHERS, _MOST_COPY_NUMBERS, _MOST_NAMED = 6, 4, 5, 3, 6
 _LEAST_WEIGHT = 0.005  # of probability
-_FEWEST_TESTED = 5
+_FEWEST_TESTED = 20  # for a percentage
 _BLOCK_TITLES = {
     **dict.fromkeys(("spectrum", "classes", "mutation_types", "pentanucleotides"), "Pattern of base changes"),
     **dict.fromkeys(("bins", "gene_bins"), "Spread along the genome"),
@@ -31,18 +31,19 @@ _BLOCK_TITLES = {
 }
 
 
+THIS_CHANGE, IN_GENE = "Tumours with this change", "With any in this gene"
+
+
 class Figure(NamedTuple):
-    text: str = ""
-    note: str = ""
+    text: str
+    tested: int = 0  # the donors behind a frequency
 
 
 class Finding(NamedTuple):
     name: str
     weight: float  # what it adds to the tissue's probability
     note: str = ""
-    counted: str = ""  # what the next two are of
-    in_tissue: Figure = Figure()
-    elsewhere: Figure = Figure()
+    figures: Mapping[str, tuple[Figure, ...]] = {}  # by heading: in this tissue, and in the others
 
 
 @dataclass
@@ -57,6 +58,18 @@ class Evidence:
     def findings(self) -> list[Finding]:
         return [*self.supporting, *self.opposing, *self.others]
 
+    @property
+    def headings(self) -> list[str]:
+        return sorted({heading for finding in self.findings for heading in finding.figures})
+
+    @property
+    def tested(self) -> list[str]:
+        """How many donors the frequencies are of, in this tissue and in the others. It differs by gene."""
+        pairs = [pair for finding in self.findings for pair in finding.figures.values()]
+        counts = [[figure.tested for figure in side] for side in zip(*pairs, strict=True)]
+        ranges = [" to ".join(f"{end:,}" for end in sorted({min(side), max(side)})) for side in counts]
+        return ranges if any(map(any, counts)) else []
+
 
 def _leading(weights: Floats) -> tuple[list[int], list[int]]:
     """The places of the weightiest findings for, and against."""
@@ -67,7 +80,7 @@ def _leading(weights: Floats) -> tuple[list[int], list[int]]:
 
 def _frequency(frequency: Frequency) -> Figure:
     carriers, tested = frequency
-    return Figure(percent(carriers / tested) if tested >= _FEWEST_TESTED else "", f"{carriers:,} of {tested:,}")
+    return Figure(percent(carriers / tested) if tested >= _FEWEST_TESTED else f"{carriers} of {tested}", tested)
 
 
 def reads_of(variant: Variant) -> str:
@@ -121,10 +134,12 @@ class Witness:
 
     def _of_variant(self, variant: Variant, weight: float, tissue: str) -> Finding:
         note = ", ".join(filter(None, (variant.consequence, reads_of(variant))))
-        for subject, counted in ((variant.hotspot, "this change"), (variant.gene, "any in gene")):
-            if subject and (frequencies := self._carriers.frequencies(*subject, tissue)):
-                return Finding(variant.name, weight, note, counted, *map(_frequency, frequencies))
-        return Finding(variant.name, weight, note)
+        figures = {
+            heading: tuple(map(_frequency, frequencies))
+            for heading, subject in ((THIS_CHANGE, variant.hotspot), (IN_GENE, variant.gene))
+            if subject and (frequencies := self._carriers.frequencies(*subject, tissue))
+        }
+        return Finding(variant.name, weight, note, figures)
 
     def _of_columns(self, found: TissueAttribution, left: Floats) -> Evidence:
         """For a model that reads no gene: single probes, or else channels of the spectrum."""
@@ -137,8 +152,8 @@ class Witness:
 
         def finding(at: int) -> Finding:
             own, *typical = ("" if np.isnan(one) else f"{one:.2f}" if is_betas else percent(one) for one in rows[:, at])
-            note, counted = (f"beta {own}", "mean beta") if is_betas else (f"{own} of SNVs", "mean share")
-            return Finding(labels[at], found.values[span][at], note, counted, Figure(typical[0]), Figure(typical[1]))
+            note, heading = (f"beta {own}", "Mean beta") if is_betas else (f"{own} of SNVs", "Mean share of SNVs")
+            return Finding(labels[at], found.values[span][at], note, {heading: tuple(map(Figure, typical))})
 
         supporting, opposing = _leading(found.values[span])
         left[span][[*supporting, *opposing]] = 0

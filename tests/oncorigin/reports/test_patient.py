@@ -111,7 +111,7 @@ def test_several_samples_get_an_index_and_names_stay_text(tmp_path):
 def test_an_arrays_page_names_probes(array_model, arrays, tmp_path):
     oncorigin.predict(array_model, arrays.patient, report=tmp_path)
     (page,) = tmp_path.glob("*.html")
-    assert re.search(r"Probes for cg\d+.* beta [01]\.\d\d .* mean beta [01]\.\d\d [01]\.\d\d", text_of(page))
+    assert re.search(r"Mean beta .* Probes for cg\d+.* beta [01]\.\d\d \+\d+ [01]\.\d\d [01]\.\d\d", text_of(page))
     assert "Assay DNA methylation" in text_of(page)
 
 
