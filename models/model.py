@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from oncorigin.engine.arrays import to_numpy
-from oncorigin.engine.cohorts.base import Cohort, cohort_class, donor_in_name
+from oncorigin.engine.cohorts.base import Cohort, cohort_class
 from oncorigin.engine.errors import InputError
 from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.storage import folders
@@ -23,6 +23,7 @@ from oncorigin.models.inference.limits import Limits
 from oncorigin.models.inference.ready import READY_FOLDER, is_ready_name, on_build, ready_folder
 from oncorigin.models.inference.track_record import TrackRecord
 from oncorigin.models.modalities import MODALITIES
+from oncorigin.models.seen import has_seen
 
 if TYPE_CHECKING:
     import polars as pl
@@ -44,7 +45,7 @@ class Model:
         path: Path | None = None,
         constructor: Constructor | None = None,
     ) -> None:
-        self.details, self.tables, self.path, self._constructor = details, tables, path, constructor
+        self.details, self.tables, self.path, self.constructor = details, tables, path, constructor
         self.kind = details["kind"]
         self.modality = MODALITIES[self.kind]
         self.types = details["types"]
@@ -55,10 +56,13 @@ class Model:
     def load(cls, path: PathLike, network: Constructor | None = None) -> Model:
         """Open a stored model, or a ready-trained one by its name.
 
-        Args:
-            path: The model's folder, or a name such as `exome` or `spectrum`.
-            network: For a model with a network of your own, the same constructor that `train` got. A model stores
-                weights, never code.
+        Parameters
+        ----------
+        path
+            The model's folder, or a name such as `exome` or `spectrum`.
+        network
+            For a model with a network of your own, the same constructor that `train` got. A model stores weights,
+            never code.
 
         >>> len(Model.load("spectrum").types)
         24
@@ -69,12 +73,11 @@ class Model:
             details["layout"] = on_build(details["layout"], str(path))
         model = cls(details, dict(stored), stored.path, network)
         if network is not None:
-            if model.details["shape"]["network"] != "own":
-                raise InputError(f"{path}: has one of oncorigin's networks, so it takes no `network`")
             _ = model.network  # a wrong constructor is refused at once
         return model
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Store the model in a new folder. `force` replaces an earlier model there."""
         self.write(Output(path, "train", force))
 
     def write(self, output: Output) -> None:
@@ -86,23 +89,31 @@ class Model:
     @cached_property
     def network(self) -> Network:
         """The trained network, set for prediction. Your own module is its `module`."""
-        from oncorigin.models.networks.catalogue import build_network
-        from oncorigin.models.networks.own import OWN, OwnShape, build_own_network
         from oncorigin.models.networks.weights import set_weights
 
-        shape = self.details["shape"]
+        network = self._untrained(self.details["shape"])
+        set_weights(network, folders.unpack_arrays(self.tables["weights"]))
+        network.eval()
+        return network
+
+    def _untrained(self, shape: Mapping[str, object]) -> Network:
+        from oncorigin.models.networks.adapted import ADAPTED, AdaptedNetwork, AdaptedShape
+        from oncorigin.models.networks.catalogue import build_network
+        from oncorigin.models.networks.own import OWN, OwnShape, build_own_network
+
+        if shape["network"] == ADAPTED:
+            adapted = cast(AdaptedShape, shape)
+            return AdaptedNetwork(self._untrained(adapted["base"]), adapted)
         if shape["network"] != OWN:
-            network = build_network(shape)
-        elif self._constructor:
-            network = build_own_network(self._constructor, cast(OwnShape, shape), self.details["seed"])
-        else:
+            if self.constructor:
+                raise InputError(f"{self.path}: has one of oncorigin's networks, so it takes no `network`")
+            return build_network(shape)
+        if not self.constructor:
             raise InputError(
                 f"{self.path}: has a network of its trainer's own, whose code is not stored; "
                 "open it in Python with `oncorigin.Model.load(path, network=...)`"
             )
-        set_weights(network, folders.unpack_arrays(self.tables["weights"]))
-        network.eval()
-        return network
+        return build_own_network(self.constructor, cast(OwnShape, shape), self.details["seed"])
 
     def scorer(self, matched: Cohort, device: Device | None = None) -> Scorer:
         """For draws of a cohort that is in this model's layout."""
@@ -177,18 +188,7 @@ class Model:
 
     def has_seen(self, cohort: Cohort) -> np.ndarray:
         """Which samples of a matched cohort are from a donor that trained or validated the model, by any name."""
-        known = self.tables["samples"]
-        used = np.isin(known["part"].to_numpy(), ["train", "validation"])
-        names = {name.casefold() for column in ("sample", "donor") for name in known[column].to_numpy()[used]}
-        seen = np.array(
-            [
-                not names.isdisjoint(map(str.casefold, pair))
-                for pair in zip(cohort.samples, cohort.donors, map(donor_in_name, cohort.samples), strict=True)
-            ]
-        )
-        seen |= cohort.copies_of(known["signature"].to_numpy()[used])
-        donors = set(cohort.donors[seen])
-        return np.array([donor in donors for donor in cohort.donors])
+        return has_seen(self.tables, cohort)
 
     def reliability_at(self, size: int) -> SizeRow | None:
         """How the model did on held-out draws of about this many SNVs or probes."""

@@ -2,16 +2,23 @@
 
 from collections.abc import Sequence
 
-from oncorigin.engine.errors import InputError
+from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.covariates import FACTS
+from oncorigin.engine.errors import refuse_given as refuse_given
+from oncorigin.engine.genome.assays import Assay
+from oncorigin.engine.io.output import PathLike
 
 
-def refuse_given(reason: str, **options: object) -> None:
-    """Raise if any of these options was given, since it would do nothing."""
-    if given := [f"--{name.replace('_', '-')}" for name, value in options.items() if value is not None]:
-        raise InputError(f"{' and '.join(given)}: only for {reason}")
+def covariate_names(names: Sequence[str] | None) -> tuple[str, ...]:
+    """From a list, or from one string with commas. Ours may be in any letter case; any other is a sheet's column."""
+    listed = [name.strip() for name in (names.split(",") if isinstance(names, str) else names or ())]
+    spelled = (plain if (plain := name.lower().replace("-", "_")) in FACTS else name for name in listed if name)
+    return tuple(dict.fromkeys(spelled))
 
 
-def as_names(names: Sequence[str] | None) -> tuple[str, ...]:
-    """A list of names, or one string of them with commas, in lower case and without repeats."""
-    listed = names.split(",") if isinstance(names, str) else names or ()
-    return tuple(dict.fromkeys(name.strip().lower().replace("-", "_") for name in listed if name.strip()))
+def cut_to_targets(cohort: Cohort, targets: Assay | PathLike | None) -> Cohort:
+    """The samples as that assay would show them, and declaring it: a model then knows which genes were not read.
+
+    The modality has refused `targets` for a cohort that has no variants to cut.
+    """
+    return cohort if targets is None else cohort.cut_to(targets)  # type: ignore[attr-defined]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from oncorigin import blocks as blocks
+    from oncorigin import plots as plots
     from oncorigin.engine.cohorts.base import Cohort as Cohort
     from oncorigin.engine.cohorts.mutations.recount import recount as recount
     from oncorigin.engine.errors import InputError as InputError
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
     from oncorigin.models.prefetching import prefetch as prefetch
     from oncorigin.models.training.search import tune as tune
     from oncorigin.models.training.train import train as train
+    from oncorigin.workflows.cross_validate import cross_validate as cross_validate
     from oncorigin.workflows.demo import demo as demo
+    from oncorigin.workflows.evaluate import embed as embed
     from oncorigin.workflows.evaluate import evaluate as evaluate
     from oncorigin.workflows.explain import explain as explain
     from oncorigin.workflows.info import info as info
@@ -37,6 +40,9 @@ _HOMES = {
     "Cohort": "engine.cohorts.base",
     "InputError": "engine.errors",
     "Model": "models.model",
+    "cross_validate": "workflows.cross_validate",
+    "embed": "workflows.evaluate",
+    "plots": "plots",
     "demo": "workflows.demo",
     "evaluate": "workflows.evaluate",
     "explain": "workflows.explain",

@@ -80,17 +80,17 @@ def _value_keys(values: Floats, per_key: int) -> Integers:
 
 
 def _keys_of_places(cohort: MutationCohort, hotspots: Integers) -> Integers:
-    columns = (to_numpy(cohort.tables["snvs"], name) for name in ("chromosome", "position"))
+    chromosomes, positions = (read_only(to_numpy(cohort.tables["snvs"], name)) for name in ("chromosome", "position"))
     ended = np.append(hotspots, np.iinfo(np.int64).max)
-    return _place_keys(*map(read_only, columns), offsets_of(cohort.sizes), ended)
+    return _place_keys(chromosomes, positions, offsets_of(cohort.sizes), ended)
 
 
 def _keys_of_spectra(cohort: MutationCohort) -> Integers:
     """On the scale of square roots, counting noise is the same in every channel, and a few calls are far less."""
     by_context = np.diff(cohort.edges.astype(np.int64)).reshape(len(cohort), -1, CONTEXTS)
-    counts = by_context[:, :, :NO_CONTEXT].reshape(len(cohort), -1)
+    counts = by_context[:, :, :NO_CONTEXT].reshape(len(cohort), -1).astype(np.float64)
     is_rich = np.count_nonzero(counts, axis=1) >= _FEWEST_CHANNELS
-    keys = np.where(is_rich[:, None], _value_keys(np.sqrt(counts), _CHANNELS_A_KEY), _value_keys(counts * 1.0, 96))
+    keys = np.where(is_rich[:, None], _value_keys(np.sqrt(counts), _CHANNELS_A_KEY), _value_keys(counts, 96))
     return keys * (counts.sum(axis=1) >= _FEWEST_SNVS)[:, None]
 
 

@@ -7,10 +7,12 @@ import numpy as np
 
 _CALIBRATION_BINS = 15
 _CURVE_POINTS = 60
+_FEW_DONORS = 5  # right, or wrong, for resampling to go by
 _Z_95 = 1.959964
 _SIZE_EDGES = (0, *(step * 10**power for power in range(9) for step in (5, 10, 20)))
 
 
+type Measures = dict[str, Any]  # as `metrics.json` holds them
 _SizeRange = TypedDict("_SizeRange", {"from": int, "to": int})
 
 
@@ -47,7 +49,7 @@ def confusion_matrix(truth: np.ndarray, predicted: np.ndarray, types: int) -> np
     return np.bincount(truth * types + predicted, minlength=types * types).reshape(types, types)
 
 
-def per_type(confusion: np.ndarray) -> list[dict[str, Any]]:
+def per_type(confusion: np.ndarray) -> list[Measures]:
     rows, total = [], confusion.sum()
     for right, present, named in zip(confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0), strict=True):
         rejected = total - present - named + right
@@ -64,14 +66,14 @@ def per_type(confusion: np.ndarray) -> list[dict[str, Any]]:
     return rows
 
 
-def overall(rows: list[dict[str, Any]]) -> dict[str, float | None]:
+def overall(rows: list[Measures]) -> dict[str, float | None]:
     """Means over the types that are present, as in Zheng and Xu. Macro F1 also counts types wrongly named."""
     names = [name for name in ("sensitivity", "specificity", "ppv", "npv", "roc_auc", "pr_auc") if name in rows[0]]
     means: dict[str, float | None] = {name: _mean([row[name] for row in rows if row["draws"]]) for name in names}
     return {"macro_f1": _mean([row["f1"] for row in rows]), **means}
 
 
-def curves(positive: np.ndarray, scores: np.ndarray) -> dict[str, Any]:
+def curves(positive: np.ndarray, scores: np.ndarray) -> Measures:
     """The ROC and precision-recall curves, thinned, with their exact areas (the latter as average precision)."""
     if positive.all() or not positive.any():
         return {"roc_auc": None, "pr_auc": None, "curve": None}
@@ -131,6 +133,15 @@ def share_interval(share: float, count: int) -> tuple[float, float]:
     return max((centre - reach) / (1 + pull), 0.0), min((centre + reach) / (1 + pull), 1.0)
 
 
+def accuracy_interval(right: np.ndarray, donors: np.ndarray) -> tuple[float, float]:
+    """A 95% interval. Where nearly all are right, resampling finds too little spread, and Wilson's widens it."""
+    low, high = np.quantile(bootstrap(right, donors), [0.025, 0.975]).tolist()
+    if (count := len(np.unique(donors))) * min(right.mean(), 1 - right.mean()) >= _FEW_DONORS:
+        return low, high
+    least, most = share_interval(float(right.mean()), count)
+    return min(low, least), max(high, most)
+
+
 def calls(right: np.ndarray, called: np.ndarray, donors: np.ndarray) -> Calls:
     """The interval counts each called donor once, since a donor's draws are not independent."""
     precision, called_donors = _ratio(right[called].sum(), called.sum()), len(set(donors[called]))
@@ -170,7 +181,7 @@ def summarise(
     called: np.ndarray,
     sets: np.ndarray,
     donors: np.ndarray,
-) -> dict[str, Any]:
+) -> Measures:
     """All measures of one set of draws. `donors` numbers each draw's donor."""
     place, confidence = ranks(truth, probabilities), probabilities.max(axis=1)
     confusion, right = confusion_matrix(truth, probabilities.argmax(axis=1), len(types)), place == 0
@@ -183,7 +194,7 @@ def summarise(
         }
         for at, (name, row) in enumerate(zip(types, per_type(confusion), strict=True))
     ]
-    low, high = np.quantile(bootstrap(right, donors), [0.025, 0.975]).tolist()
+    low, high = accuracy_interval(right, donors)
     return {
         "accuracy": float(right.mean()),
         "accuracy_low": low,
@@ -200,4 +211,27 @@ def summarise(
         "per_type": rows,
         "confusion": confusion.tolist(),
         "calibration": calibration_bins(right, confidence),
+    }
+
+
+def summarise_tissues(
+    tissues: list[str], truth: np.ndarray, predicted: np.ndarray, called: np.ndarray, donors: np.ndarray
+) -> Measures:
+    """The measures by tissue, of the draws whose tissue the model knows."""
+    right = truth == predicted
+    rows = [
+        {"tissue": name, "donors": len(np.unique(donors[truth == at])), **row}
+        for at, (name, row) in enumerate(
+            zip(tissues, per_type(confusion_matrix(truth, predicted, len(tissues))), strict=True)
+        )
+    ]
+    low, high = accuracy_interval(right, donors)
+    return {
+        "tissue_accuracy": float(right.mean()),
+        "tissue_accuracy_low": low,
+        "tissue_accuracy_high": high,
+        "tissue_macro_recall": overall(rows)["sensitivity"],
+        "tissue_donors": len(np.unique(donors)),
+        **{f"tissue_{name}": value for name, value in calls(right, called, donors).items()},
+        "per_tissue": [row for row in rows if row["draws"]],
     }

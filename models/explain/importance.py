@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort, Features
+from oncorigin.engine.errors import check_whole
 from oncorigin.engine.runtime import progress
 from oncorigin.engine.sampling.batches import Batch
 from oncorigin.engine.sampling.stream import Draws
@@ -14,6 +16,9 @@ from oncorigin.models.explain.attribution import Attributions, integrated_gradie
 from oncorigin.models.explain.columns import Columns
 from oncorigin.models.inference.scoring import joined
 from oncorigin.models.model import Model
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _LEADING = {"bins": 1, "probes": 5}  # features of a block that are listed for each type
 _LEADING_OF_OTHERS = 2
@@ -65,9 +70,13 @@ class Importance:
         ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Explanation:
-    """Integrated gradients of some samples."""
+    """Integrated gradients of some samples.
+
+    `attributions.values` is (samples, features). A row adds up to the probability of the type that was `explained`,
+    less the baseline's, within `attributions.error`.
+    """
 
     samples: list[str]
     explained: list[str]  # the type, for each sample
@@ -78,6 +87,37 @@ class Explanation:
     @property
     def feature_names(self) -> list[str]:
         return list(self.layout.names)
+
+    def __repr__(self) -> str:
+        blocks = ", ".join(self.layout.spans)
+        return f"<Explanation of {len(self.samples):,} samples: {self.layout.width:,} features in {blocks}>"
+
+    def to_polars(self, top: int | None = None) -> pl.DataFrame:
+        """A row for each attribution that is not zero, with a sample's largest first.
+
+        The columns are `sample`, `type`, `block`, `feature` and `attribution`. `top` keeps as many of each sample.
+
+        >>> oncorigin.explain(model, cohort).to_polars(top=3).height == 3 * len(cohort)
+        True
+        """
+        import polars as pl
+
+        values = self.attributions.values
+        order = np.argsort(-np.abs(values), axis=1, kind="stable")[
+            :, : None if top is None else check_whole("top", top)
+        ]
+        rows, ranks = np.nonzero(np.take_along_axis(values, order, axis=1))
+        features = order[rows, ranks]
+        blocks = pl.Series([name for name, width in self.layout.widths.items() for _ in range(width)])
+        return pl.DataFrame(
+            {
+                "sample": pl.Series(self.samples).gather(rows),
+                "type": pl.Series(self.explained).gather(rows),
+                "block": blocks.gather(features),
+                "feature": pl.Series(self.layout.names).gather(features),
+                "attribution": values[rows, features],
+            }
+        )
 
     @classmethod
     def of(

@@ -34,7 +34,7 @@ def _score_whole(scorer: Scorer, matched: Cohort, rate: float, threads: int | No
     return joined(parts), np.concatenate(has_counts)
 
 
-def _answers_and_doubts(model: Model, scored: Scored) -> tuple[Floats, Doubts]:
+def answers_and_doubts(model: Model, scored: Scored) -> tuple[Floats, Doubts]:
     """The probabilities of the types and of the tissues without one, which add up to 1; and those of the guards."""
     names = model.details["extra_outputs"]
     is_guard = np.array([name in GUARDS for name in names], bool)
@@ -95,7 +95,7 @@ class Predictions:
         """`matched` is `cohort` in the model's layout. `weights` come from `type_weights` or `sample_weights`."""
         limits, types, scorer = model.limits, len(model.types), model.scorer(matched, device)
         scored, has_counts = _score_whole(scorer, matched, rate or 0, threads)
-        plain, doubts = _answers_and_doubts(model, scored)
+        plain, doubts = answers_and_doubts(model, scored)
         answers = (plain + np.finfo(float).tiny) * weights
         answers /= answers.sum(axis=1, keepdims=True)
         tissues, tissue_of = np.unique(model.answer_tissues, return_inverse=True)

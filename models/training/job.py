@@ -8,10 +8,11 @@ import optax
 import pyarrow as pa
 
 from oncorigin.engine.arrays import Floats, to_table
-from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.base import Cohort, as_cohort
+from oncorigin.engine.cohorts.steps import NO_STEPS, Steps
 from oncorigin.engine.errors import InputError
+from oncorigin.engine.sampling.plans import Copies, rate_to_ppm
 from oncorigin.engine.storage import folders
-from oncorigin.models.covariates import read_covariates
 from oncorigin.models.details import Json, ModelDetails
 from oncorigin.models.devices import choose_devices, local_device
 from oncorigin.models.evaluation import metrics
@@ -21,7 +22,9 @@ from oncorigin.models.inference.scoring import Scored, Scorer, joined
 from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.model import Model
 from oncorigin.models.networks.weights import set_weights, weights_of
+from oncorigin.models.seen import seen_tables, with_earlier
 from oncorigin.models.training.checkpoints import Checkpoints
+from oncorigin.models.training.inputs import Unthinned
 from oncorigin.models.training.setup import GivenOptimizer, Recipe, TrainingSetup
 from oncorigin.models.training.splits import TRAIN, VALIDATION, Split
 from oncorigin.models.training.trainer import Callback, Outcome, Trainer
@@ -45,18 +48,38 @@ class TrainingJob:
     optimizer: optax.GradientTransformation | None = None  # in place of the recipe's
     callbacks: Sequence[Callback] = ()
     patience: int | None = None
+    draw_steps: Steps = NO_STEPS  # in place of the recipe's
+    thins: bool = True  # False where a tumour fraction and a depth alone decide what a draw sees
+    uncut: Cohort | None = None  # the same samples before they were cut to some targets
+    source: Model | None = None  # that the recipe starts from
 
     @property
     def key(self) -> list[object]:
         """All that the result depends on, but for a user's own code."""
         recipe = self.recipe.name, self.recipe.settings()
-        return [self.cohort.fingerprint, self.split, recipe, self.seed, self.half_precision, self.patience]
+        settings = self.seed, self.half_precision, self.patience, self._step_settings, self.thins
+        return [self.cohort.fingerprint, self.split, recipe, settings]
+
+    @property
+    def _blood(self) -> Cohort | None:
+        return None if self.draw_steps.blood is None else as_cohort(self.draw_steps.blood)
+
+    @property
+    def _step_settings(self) -> Json:
+        steps = self.draw_steps
+        plasma = {"tumour_fraction": steps.tumour_fractions, "depth": steps.depth, "min_reads": steps.fewest_reads}
+        return (plasma if steps.depth else {}) | ({"blood": self._blood.fingerprint} if self._blood else {})
 
     def trainer(self, checkpoints: Checkpoints | None = None) -> Trainer:
         devices = choose_devices(self.device, self.threads)
         setup = self.recipe.setup(self.cohort, self.split, self.seed, self.threads)
         if self.optimizer is not None:
             setup.optimizer = GivenOptimizer(self.optimizer)
+        if self.draw_steps:
+            setup.draw_steps = self.draw_steps
+        if not self.thins:
+            setup.plan, setup.validation = Unthinned(setup.plan), Unthinned(setup.validation)
+            setup.calibration_rates = (1.0,)
         return Trainer(
             setup,
             self.split.allowed,
@@ -78,7 +101,7 @@ class TrainingJob:
         """The model of a network that is already trained, by `Trainer` or in any other way."""
         cohort, split, modality = setup.cohort, self.split, MODALITIES[self.cohort.kind]
         weights = _storable_weights(setup, outcome)
-        columns, covariates = read_covariates(cohort, setup.covariates)
+        columns, covariates = setup.read_covariates()
         device = local_device(choose_devices(self.device, self.threads))
         hidden, told = self._validation_scores(
             setup, Scorer(outcome.network, cohort.layout, len(split.types), covariates, device)
@@ -101,7 +124,13 @@ class TrainingJob:
             trained_on=np.bincount(split.labels[typed], minlength=len(split.types)).tolist(),
             shape=setup.shape,
             recipe=self.recipe.name,
-            settings={**self.recipe.settings(), "steps": setup.steps, "best_step": outcome.step, **(notes or {})},
+            settings={
+                **self.recipe.settings(),
+                **self._step_settings,
+                "steps": setup.steps,
+                "best_step": outcome.step,
+                **(notes or {}),
+            },
             seed=self.seed,
             split=split.column,
             validation_accuracy=outcome.accuracy,
@@ -109,16 +138,10 @@ class TrainingJob:
             limits=asdict(limits),
             reliability=self._reliability(setup, hidden, calibration, limits, typical),
         )
-        samples = {
-            "sample": cohort.samples,
-            "donor": cohort.donors,
-            "part": split.parts,
-            "signature": cohort.data_hashes,
-        }
         tissues = np.where(np.array(split.tissues) == "", split.types, split.tissues)[split.allowed.argmax(axis=1)]
         tables = {
             "weights": folders.pack_arrays(weights),
-            "samples": pa.table(samples).filter(split.parts != ""),
+            **self._donor_tables(cohort),
             "typical": to_table(mean=typical.astype(np.float16)),
             **modality.frequency_tables(cohort, split.rows(TRAIN), tissues[split.rows(TRAIN)]),
             **setup.tables,
@@ -128,6 +151,14 @@ class TrainingJob:
             tables["history"] = to_table(step=steps, **outcome.history)
         return Model(details, tables, constructor=setup.constructor)
 
+    def _donor_tables(self, matched: Cohort) -> dict[str, pa.Table]:
+        tables = seen_tables([matched] if self.uncut is None else [matched, self.uncut], self.split.parts)
+        if self.source:
+            tables = with_earlier(tables, self.source.tables)
+        if self._blood:
+            tables["blood_donors"] = pa.table({"donor": sorted(set(self._blood.donors))})
+        return tables
+
     def _validation_scores(self, setup: TrainingSetup, scorer: Scorer) -> tuple[Scored, Scored]:
         """Of draws at each rate that the model is calibrated for: with the rate hidden, and with it told."""
         cohort, rows = setup.cohort, self.split.typed_rows(VALIDATION)
@@ -135,8 +166,9 @@ class TrainingJob:
         copies = int(np.clip(room // (len(rows) * len(setup.calibration_rates)), 1, _MOST_CALIBRATION_COPIES))
         parts = []
         for rate in setup.calibration_rates:
-            distinct = copies if rate < 1 else 1  # whole samples are scored once, and weigh as much as the rest
-            draws = cohort.augment(rate, distinct, seed=self.seed, samples=rows, batch_size=None, threads=self.threads)
+            # Whole samples are scored once, and weigh as much as the rest.
+            distinct = copies if rate < 1 or setup.draw_steps else 1
+            draws = setup.draws(Copies(rows, rate_to_ppm(rate), distinct), self.seed, self.threads)
             parts += [scorer.score_twice(draws)] * (copies // distinct)
         hidden, told = map(joined, zip(*parts, strict=True))
         return hidden, told

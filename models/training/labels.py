@@ -7,6 +7,19 @@ import numpy as np
 
 from oncorigin.engine.arrays import Flags, Integers, Texts
 from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.io.headers import MISSING
+
+TYPE_COLUMN = "cancer_type"
+
+
+def labelled_by(cohort: Cohort, column: str) -> Cohort:
+    """The cohort with this sheet column as its types. Its tissues say nothing about other labels, so they go."""
+    if column.lower() == TYPE_COLUMN:
+        return cohort
+    cells = cohort.column(column)
+    spelling = {cell.casefold(): cell for cell, _ in reversed(Counter(cells).most_common())}
+    labels = ["" if cell.lower() in MISSING else spelling[cell.casefold()] for cell in cells]
+    return cohort.with_columns(cancer_type=labels, tissue=labels if column.lower() == "tissue" else "")
 
 
 def sheet_tissues(cohort: Cohort) -> Texts:

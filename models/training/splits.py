@@ -7,6 +7,7 @@ import numpy as np
 
 from oncorigin.engine.arrays import Flags, Integers, Texts
 from oncorigin.engine.cohorts.base import Cohort
+from oncorigin.engine.cohorts.sketches import twin_pairs
 from oncorigin.engine.errors import InputError, check_whole, name_some
 from oncorigin.engine.io.headers import MISSING
 from oncorigin.engine.runtime import log
@@ -14,6 +15,7 @@ from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.training.labels import allowed_types, finest_labels, types_and_tissues
 
 TRAIN, VALIDATION, TEST = PARTS = ("train", "validation", "test")
+_MOST_TYPES = 2000
 _SPELLINGS = {**{part: part for part in PARTS}, "training": TRAIN, "testing": TEST, **dict.fromkeys(MISSING, "")}
 _SPELLINGS |= dict.fromkeys(("val", "valid", "validate", "dev"), VALIDATION)
 
@@ -101,18 +103,31 @@ def make_split(cohort: Cohort, column: str | None, seed: int, min_samples: int =
             log.warning("A new split is made; to use the sheet's, give --split %s", given[0])
         parts = np.full(len(cohort), "", object)
         parts[usable] = _deal(cohort, np.flatnonzero(usable), {VALIDATION: 0.2, TEST: 0.2}, seed)
+    return split_of(cohort, without_twins(cohort, parts))._replace(column=column)
+
+
+def without_twins(cohort: Cohort, parts: Texts) -> Texts:
+    """Where one tumour is in two parts under two names, the donor in the later part is left out."""
+    pairs, parts = twin_pairs(cohort), parts.copy()
+    one, other = np.concatenate(pairs), np.concatenate(pairs[::-1])
     for earlier, later in ((TRAIN, VALIDATION), (TRAIN, TEST), (VALIDATION, TEST)):
-        if (copies := (parts == later) & cohort.copies_of(cohort.data_hashes[parts == earlier])).any():
-            names = name_some(np.array(cohort.samples)[copies])
-            log.warning("Left out of %s, since a %s sample has the very same data: %s", later, earlier, names)
-            parts[copies] = ""
-    return split_of(cohort, parts)._replace(column=column)
+        if (leaking := (parts[one] == earlier) & (parts[other] == later)).any():
+            named = zip(one[leaking], other[leaking], strict=True)
+            names = name_some(f"{cohort.samples[twin]} (like {cohort.samples[kept]})" for kept, twin in named)
+            log.warning(
+                "Left out of %s, since each seems to be the same tumour as a %s sample: %s", later, earlier, names
+            )
+            donors = set(cohort.donors[other[leaking]])
+            parts[[donor in donors for donor in cohort.donors]] = ""
+    return parts
 
 
 def split_of(cohort: Cohort, parts: np.ndarray) -> Split:
     """A sample without data teaches nothing, but is scored if it falls to the test part."""
     has_data = MODALITIES[cohort.kind].has_data(cohort)
     types, tissues = types_and_tissues(cohort, (parts == TRAIN) & has_data)
+    if len(types) > _MOST_TYPES:
+        raise InputError(f"the labels have {len(types):,} different values, and the limit is {_MOST_TYPES:,}")
     allowed = allowed_types(cohort, types, tissues)
     if untrained := sorted(set(finest_labels(cohort)[(parts != "") & ~allowed.any(axis=1)])):
         log.warning("Types without a training sample are left out: %s", name_some(untrained))

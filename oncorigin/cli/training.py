@@ -1,14 +1,25 @@
 """The commands that fit models."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
 import oncorigin
-from oncorigin.cli.options import CohortPath, Option, OutputPath, names, with_options
-from oncorigin.cli.printing import log
+from oncorigin.cli.options import STEPS, CohortPath, Option, OutputPath, names, numbers, with_options
+from oncorigin.cli.printing import log, print_rows
 
 commands = typer.Typer()
+CohortPaths = Annotated[list[str], typer.Argument(metavar="COHORT...")]
+LEARNING = {
+    "label_column": Option(str, "COLUMN", "The sheet's column to learn. Default: cancer_type."),
+    "covariates": Option(names, "A,B,...", "Also read sex, age, copy_number or a column of numbers in the sheet."),
+    "start_from": Option(str, "MODEL", "Fine-tune this model: a folder, or a ready-trained one.", ("--from",)),
+    "patience": Option(int, "N", "Stop after this many checks without a better validation accuracy."),
+}
+TRAINING_STEPS = STEPS | {
+    "tumour_fraction": STEPS["tumour_fraction"]._replace(kind=numbers, placeholder="F,F,..."),
+    "blood": STEPS["blood"]._replace(help="Add a donor's clonal haematopoiesis from this cohort to half of the draws."),
+}
 DEFAULT_RECIPE = {
     "recipe": Option(str, "NAME", "default or paper."),
     "steps": Option(int, "N", "Steps of the default recipe. Default: by the cohort's size."),
@@ -40,16 +51,33 @@ STUDY = {
 
 @commands.command()
 @with_options(
+    LEARNING,
     DEFAULT_RECIPE,
+    TRAINING_STEPS,
     PAPER_RECIPE,
     HARDWARE,
     shared="copies split min_samples noise noise_spectrum seed device threads force",
 )
-def train(cohort: CohortPath, output: OutputPath, **options: Any) -> None:
+def train(cohorts: CohortPaths, output: OutputPath, **options: Any) -> None:
     """Train and calibrate a model."""
     log.info(
-        "Accuracy on validation draws: %.3f", oncorigin.train(cohort, output, **options).details["validation_accuracy"]
+        "Accuracy on validation draws: %.3f", oncorigin.train(cohorts, output, **options).details["validation_accuracy"]
     )
+
+
+@commands.command()
+@with_options(
+    {"folds": Option(int, "K", "Default 5.")},
+    LEARNING,
+    DEFAULT_RECIPE,
+    TRAINING_STEPS,
+    PAPER_RECIPE,
+    shared="rates copies min_samples noise noise_spectrum seed device threads force",
+)
+def cross_validate(cohorts: CohortPaths, output: OutputPath, **options: Any) -> None:
+    """Train and score a model for each fold of the donors."""
+    summary = oncorigin.cross_validate(cohorts, output, **options).summary()
+    print_rows([summary.columns, *summary.rows()])
 
 
 @commands.command()

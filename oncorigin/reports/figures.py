@@ -7,6 +7,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from matplotlib.ticker import NullLocator
 
 from oncorigin.engine.genome.builds import CHROMOSOMES
@@ -18,6 +19,7 @@ BLUE, RED, GREY = "#1b62a5", "#c2412d", "#8793a0"
 CLASS_COLOURS = ("#03bcee", "#010101", "#e32926", "#a8a6a6", "#a1ce63", "#ebc6c4")  # as COSMIC draws them
 _LONGEST_LABEL = 30
 _MOST_LABELS = 70
+_MOST_MAP_NAMES = 40
 _MOST_TRACK_POINTS = 3000
 Curve = tuple[Sequence[float], Sequence[float]]
 
@@ -62,6 +64,54 @@ def by_rate(curves: Mapping[str, Curve], unit: str) -> Figure:
     axes.set_xticks(rates, list(map(percent, rates)))
     axes.xaxis.set_minor_locator(NullLocator())
     axes.grid(axis="y", color="#e6eaee")
+    return figure
+
+
+def line_panels(panels: Mapping[str, Mapping[str, Curve]], across: str, shares: bool = False) -> Figure:
+    """A panel for each measure; all have the same curves. With `shares`, both axes hold shares."""
+    figure, each = _panels(1, len(panels), 3.2)
+    for axes, (measure, curves) in zip(each, panels.items(), strict=True):
+        lines = _draw_lines(axes, curves, "o" if shares else "")
+        axes.set(xlabel=across, ylabel=measure)
+        axes.grid(axis="y", color="#e6eaee")
+        if shares:
+            ticks = sorted({place for curve in curves.values() for place in curve[0]})
+            axes.set(xscale="log", ylim=(-0.02, 1.02))
+            axes.set_xticks(ticks, list(map(percent, ticks)))
+            axes.xaxis.set_minor_locator(NullLocator())
+    _legend(figure, lines, list(curves))
+    return figure
+
+
+def labelled_map(places: np.ndarray, labels: Sequence[str]) -> Figure:
+    """Points coloured by label. The commonest labels are written where their points lie thickest."""
+    figure, (axes,) = _panels(1, 1, 5.6, 7.5)
+    names, which, counts = np.unique(labels, return_inverse=True, return_counts=True)
+    palette, reach = colormaps["tab10" if len(names) <= 10 else "tab20"], np.ptp(places, axis=0).max() / 12
+    written: list[np.ndarray] = []
+    for rank, at in enumerate(np.argsort(-counts, kind="stable")):
+        own, colour = places[which == at], palette(rank % palette.N) if names[at] else GREY
+        marker = "o^sD"[rank // palette.N % 4]
+        axes.scatter(
+            own[:, 0],
+            own[:, 1],
+            s=30 if len(places) < 200 else 10,
+            color=colour,
+            marker=marker,
+            linewidths=0,
+            alpha=0.85,
+        )
+        crowding = (np.linalg.norm(own[:, None] - own, axis=-1) < reach).sum(axis=1)
+        free = (
+            spot
+            for spot in own[np.argsort(-crowding)]
+            if all((abs(spot - other) > [reach, reach / 3]).any() for other in written)
+        )
+        if names[at] and rank < _MOST_MAP_NAMES and (spot := next(free, None)) is not None:
+            written.append(spot)
+            outline = [withStroke(linewidth=2.2, foreground="white")]
+            axes.text(spot[0], spot[1], short(names[at]), ha="center", va="center", size=7.5, path_effects=outline)
+    axes.set_axis_off()
     return figure
 
 

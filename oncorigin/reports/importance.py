@@ -4,6 +4,7 @@ import re
 from functools import partial
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from oncorigin.engine.io.tsv import Record
 from oncorigin.models.explain.columns import Columns
@@ -50,6 +51,19 @@ def _add_heat_maps(page: Page, layout: Columns, full: Importance, sparse: Import
         )
 
 
+def leading_features(layout: Columns, importance: Importance) -> Figure:
+    panels: dict[str, dict[str, float]] = {name: {} for name in importance.types[:_MOST_TYPES]}
+    for at, _, feature in importance.top(layout):
+        if at < _MOST_TYPES:
+            panels[importance.types[at]][layout.labels[feature]] = float(importance.raw[at, feature])
+    return figures.bars(panels, "mean attribution")
+
+
+def block_figure(layout: Columns, importance: Importance, block: str) -> Figure:
+    rows = dict(zip(importance.types[:_MOST_TYPES], importance.raw[:, layout.spans[block]], strict=False))
+    return attribution_figure(layout, block, rows, "mean attribution")
+
+
 def add_importance(page: Page, layout: Columns, full: Importance, sparse: Importance | None) -> None:
     page.heading("Each type's leading features")
     cut = f" Figures show the first {_MOST_TYPES} types, and the TSV files all." * (len(full.types) > _MOST_TYPES)
@@ -67,10 +81,8 @@ def add_importance(page: Page, layout: Columns, full: Importance, sparse: Import
         }
         for at, block, feature in full.top(layout)
     ]
-    shown = full.types[:_MOST_TYPES]
-    panels = {name: {row["feature"]: row["attribution"] for row in top if row["type"] == name} for name in shown}
     caption = "The top features of each block."
-    page.figure("top_features", top, caption, lambda: figures.bars(panels, "mean attribution"))  # type: ignore[arg-type]
+    page.figure("top_features", top, caption, lambda: leading_features(layout, full))
     if sparse:
         _add_heat_maps(page, layout, full, sparse)
     _add_blocks(page, layout, full)
@@ -84,12 +96,11 @@ def _add_blocks(page: Page, layout: Columns, full: Importance) -> None:
     ]
     page.table("by_block", shares, "How far each block moves a type's probability, on average.")
     for at, (block, span) in enumerate(layout.spans.items()):
-        rows = dict(zip(full.types[:_MOST_TYPES], full.raw[:, span], strict=False))
         page.figure(
             _TABLE_NAMES.get(block) or f"block_{_file_name(block, at)}",
             _records(full.types, layout.names[span], full.raw[:, span]),
             f"Mean attributions of {block}. Positive values speak for the type.",
-            partial(attribution_figure, layout, block, rows, "mean attribution"),
+            partial(block_figure, layout, full, block),
         )
 
 

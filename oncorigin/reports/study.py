@@ -7,19 +7,13 @@ import numpy as np
 from scipy import stats
 
 from oncorigin.models.details import Json as Row
+from oncorigin.models.evaluation.results import flat
 from oncorigin.models.explain.columns import Columns
 from oncorigin.models.explain.importance import Importance
 from oncorigin.models.modalities import MODALITIES
 from oncorigin.reports import figures
-from oncorigin.reports.evaluation import (
-    MEASURES,
-    add_curves,
-    add_evaluation,
-    add_f1_and_confusion,
-    add_subgroups,
-    add_type_table,
-    flat,
-)
+from oncorigin.reports.by_type import MEASURES, add_curves, add_f1_and_confusion, add_type_table
+from oncorigin.reports.evaluation import add_evaluation, add_subgroups
 from oncorigin.reports.importance import add_importance
 from oncorigin.reports.page import Page, percent
 

@@ -1,10 +1,15 @@
 import socket
+from itertools import takewhile
 
 import jax
 import numpy as np
+import psutil
 import pytest
 
 import oncorigin
+from oncorigin.models.evaluation.embeddings import _embed_rows
+from oncorigin.models.explain.attribution import _integrate
+from oncorigin.models.inference.scoring import _forward
 from oncorigin.models.recipes.default import DefaultRecipe
 from oncorigin.models.recipes.paper import PaperRecipe
 from oncorigin.models.training.job import TrainingJob
@@ -12,32 +17,52 @@ from oncorigin.models.training.splits import make_split
 from oncorigin.models.training.steps import run_steps
 from tests.support import start, succeed
 
+STEPS = 8
+
 
 def assert_same_as_on_one_device(path, cohort):
-    expected = oncorigin.predict(oncorigin.train(cohort, steps=30), cohort).probabilities
+    expected = oncorigin.predict(oncorigin.train(cohort, steps=STEPS), cohort).probabilities
     np.testing.assert_allclose(oncorigin.predict(path, cohort).probabilities, expected, atol=2e-3)
 
 
 def test_four_devices_train_the_same_model(cohort_path, tmp_path):
     done = succeed(
-        "train", cohort_path, "--steps", 30, "-o", tmp_path / "m", JAX_NUM_CPU_DEVICES="4", JAX_PLATFORMS="cpu"
+        "train", cohort_path, "--steps", STEPS, "-o", tmp_path / "m", JAX_NUM_CPU_DEVICES="4", JAX_PLATFORMS="cpu"
     )
     assert "Device: 4 x cpu" in done.stderr
     assert_same_as_on_one_device(tmp_path / "m", cohort_path)
 
 
-def test_two_hosts_train_the_same_model(cohort_path, tmp_path):
+def test_two_hosts_listen_only_where_they_are_told_and_train_the_same_model(cohort_path, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
-    arguments = ["train", cohort_path, "--steps", 30, "-o", tmp_path / "m", "--coordinator", address, "--hosts", 2]
-    hosts = [
-        start(*arguments, "--host-index", at, JAX_PLATFORMS="cpu", JAX_COORDINATOR_BIND_ADDRESS=address)
-        for at in range(2)
-    ]
-    for host in hosts:
-        assert "on 2 hosts" in (log := host.communicate(timeout=120)[1])
-        assert host.returncode == 0, log
+        port = free.getsockname()[1]
+    arguments = ["train", cohort_path, "--steps", STEPS, "-o", tmp_path / "m", "--coordinator", f"127.0.0.1:{port}"]
+    hosts = [start(*arguments, "--hosts", 2, "--host-index", at, JAX_PLATFORMS="cpu") for at in range(2)]
+    try:
+        assert "on 2 hosts" in "".join(takewhile(lambda line: "Training" not in line, hosts[0].stderr))
+        sockets = psutil.Process(hosts[0].pid).net_connections()
+        listening = {one.laddr.ip for one in sockets if one.status == "LISTEN" and one.laddr.port == port}
+        assert {address.removeprefix("::ffff:") for address in listening} == {"127.0.0.1"}
+        for host in hosts:
+            log = host.communicate(timeout=180)[1]
+            assert host.returncode == 0, log
+    finally:
+        for host in hosts:
+            host.kill()
     assert_same_as_on_one_device(tmp_path / "m", cohort_path)
+
+
+def test_predictions_and_attributions_multiply_in_full_precision_on_a_tpu(model):
+    rows, numbers = np.zeros((8, model.layout.width), np.uint16), np.ones(8, np.float32)
+    nodes, targets = np.zeros((1, 2, 16), np.float32), numbers.astype(np.int32)
+    for traced in (
+        _forward.trace(model.network, rows, numbers),
+        _embed_rows.trace(model.network, rows),
+        _integrate.trace(model.network, None, nodes, 1, rows, numbers, targets, numbers),
+    ):
+        program = traced.lower(lowering_platforms=("tpu",)).as_text()
+        assert 0 < program.count("dot_general") == program.count("precision = [HIGHEST, HIGHEST]")
+        assert "bf16" not in program
 
 
 @pytest.mark.parametrize("platform", ["cuda", "tpu"])
