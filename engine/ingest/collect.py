@@ -97,7 +97,9 @@ class Collected:
 
     def _work(self, job: Job) -> tuple[Records, Judged]:
         records = job[0][0].reader.read([block for _, block in job], [source.samples for source, _ in job])
-        return records, judge(records, self._split)
+        judged = judge(records, self._split)
+        records.details = records.context = None  # they hold the whole text, whose memory the next block can use
+        return records, judged
 
     def _entry(self, source: Source, name: str | None) -> int:
         return self.entries.setdefault((source, name), len(self.entries))

@@ -34,9 +34,11 @@ def list_inputs(given: Sequence[object], sheet: Sheet, not_data: Sequence[object
             found[id(item)] = Input(_as_table(item))
         elif Path(item).is_dir():
             files = {path.resolve(): Input(path, in_folder=True) for path in _files_under(Path(item), set())}
-            if not files.keys() - others:
+            for path in others:
+                files.pop(path, None)
+            if not files:
                 raise InputError(f"{item}: the folder has no VCF, MAF or table files")
-            found |= {path: one for path, one in files.items() if path not in others}
+            found |= files
         else:
             found[Path(item).resolve()] = Input(Path(item))
     return list(found.values())

@@ -21,6 +21,7 @@ from oncorigin.engine.ingest.gathering import Gathered
 from oncorigin.engine.ingest.mutations import Assembly
 from oncorigin.engine.ingest.recognition import ARRAYS, FORMATS, Recognised
 from oncorigin.engine.ingest.request import FOR_CALLS, FOR_METHYLATION, FOR_SPECTRA, Request
+from oncorigin.engine.ingest.studies import Study
 from oncorigin.engine.io.naming import Found, name_samples
 from oncorigin.engine.io.tables import Rows
 from oncorigin.engine.runtime import log, thread_count
@@ -52,9 +53,12 @@ class Reading:
         """Whether some options do anything is known only once every file has been seen."""
         self.request.refuse_idle(self._useful, f"the input is {name_some(dict.fromkeys(self._formats.values()))}")
 
+    def _study_of(self, one: Recognised) -> Study | None:
+        return self.gathered.studies.get(one.path) if self.gathered.studies and one.path else None
+
     def _noting(self, recognised: Iterable[Recognised]) -> Iterator[Recognised]:
         for one in recognised:
-            self._formats[one.name] = FORMATS["cbioportal"] if one.path in self.gathered.studies else one.format
+            self._formats[one.name] = FORMATS["cbioportal"] if self._study_of(one) else one.format
             yield one
 
     def _notes(self, files: Iterable[str]) -> dict[str, object]:
@@ -77,8 +81,8 @@ class Reading:
             for one in self._noting(recognised):
                 source = one.content
                 assert isinstance(source, Source)
-                if one.path in self.gathered.studies:
-                    source.builds |= self.gathered.studies[one.path].builds
+                if study := self._study_of(one):
+                    source.builds |= study.builds
                 self._useful |= FOR_CALLS | source.options
                 yield source
 

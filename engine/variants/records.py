@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
-from oncorigin.engine.io.bulk import text_buffers
-from oncorigin.engine.jit import step
+from oncorigin.engine.io.bulk import RowError, map_text, text_buffers
+from oncorigin.engine.jit import kernel, step, u64
 
 # What became of a record. A cohort's tally has a column for each.
 REASONS = (
@@ -52,6 +53,32 @@ class Spans(NamedTuple):
         """Read-only, as Arrow's are, so that one compiled form of a kernel serves both."""
         self.starts.flags.writeable = self.stops.flags.writeable = False
         return self
+
+
+@kernel
+def _run_starts(offsets: np.ndarray, data: np.ndarray) -> np.ndarray:
+    """The cells that differ from the one above."""
+    starts, count = np.empty(len(offsets) - 1, np.int32), 0
+    for row in range(len(starts)):
+        start, size = u64(offsets[row]), u64(offsets[row + 1] - offsets[row])
+        differs = row == 0 or u64(offsets[row] - offsets[row - 1]) != size
+        for at in range(start, start if differs else start + size):
+            differs |= data[at] != data[at - size]
+        starts[count] = row
+        count += differs
+    return starts[:count]
+
+
+def map_runs(column: pa.Array, function: Callable[[str], object], dtype: DTypeLike) -> np.ndarray:
+    """As `map_text`, and faster where a cell is mostly the same as the one above, as in a VCF's CHROM and FILTER."""
+    if column.type != pa.binary():
+        return map_text(column, function, dtype)
+    starts = _run_starts(*text_buffers(column))
+    try:
+        values = map_text(column.take(starts), function, dtype)
+    except RowError as error:
+        raise RowError(int(starts[error.row]), error.cause) from None
+    return np.repeat(values, np.diff(starts, append=len(column)))
 
 
 @step

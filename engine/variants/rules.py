@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from oncorigin.engine.genome.builds import CHROMOSOMES, chromosome_code
 from oncorigin.engine.genome.positions import LAST_POSITION, parse_positions
-from oncorigin.engine.io.bulk import RowError, map_text
+from oncorigin.engine.io.bulk import RowError
 from oncorigin.engine.jit import i64, kernel, step
 from oncorigin.engine.variants.contexts import Flanks, flanks_in, flanks_within
 from oncorigin.engine.variants.indels import Indels, all_bases, alleles_at, shared_ends
@@ -29,6 +29,7 @@ from oncorigin.engine.variants.records import (
     Spans,
     allele_in,
     changed_bases,
+    map_runs,
     without_spaces,
 )
 from oncorigin.engine.variants.snvs import flank_bits, make_key
@@ -191,7 +192,7 @@ def _judge(block: _Block, split: bool, found: _Found) -> int:
 
 def judge(records: Records, split_multi_base: bool) -> Judged:
     """Apply the rules to a block. Raises `RowError` for a variant that has no possible place."""
-    chromosomes = map_text(records.chromosome, lambda name: chromosome_code(name) if name else _BLANK, np.int8)
+    chromosomes = map_runs(records.chromosome, lambda name: chromosome_code(name) if name else _BLANK, np.int8)
     refs, alts = Spans.of(records.ref), Spans.of(records.alt)
     files = 1 + max((file for file, _ in records.samples), default=0)
     lengths = alts.stops - alts.starts

@@ -1,18 +1,18 @@
 """The records of a VCF, a block of lines at a time."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
-from oncorigin.engine.io.bulk import CODED, Dialect, map_text
+from oncorigin.engine.io.bulk import CODED, Dialect
 from oncorigin.engine.variants.callers import Caller, Filters
 from oncorigin.engine.variants.readers.source import Block
 from oncorigin.engine.variants.readers.vcf.info import Info, cut_info
 from oncorigin.engine.variants.readers.vcf.samples import Formats, read_carried, sample_details
-from oncorigin.engine.variants.records import NOT_CARRIED, Details, Records, Spans
+from oncorigin.engine.variants.records import NOT_CARRIED, Details, Records, Spans, map_runs
 
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT, SAMPLES = range(10)
 _LONG_LINE = 200
@@ -43,7 +43,9 @@ class VcfReader:
         if self.separator == "\t" and text.count(b"\n", 0, 20 * _LONG_LINE) < 20 and (cut := cut_info(text)):
             columns, info = dialect.parse(cut[0]), cut[1]
         if not columns or not info or len(info.starts) != len(columns[POS]):  # a stray carriage return splits a line
-            columns, info = dialect.parse(text), None
+            # In a block of so many records, runs of CHROM and FILTER are found faster than their distinct values.
+            kinds = tuple((at, pa.binary() if at in (CHROM, FILTER) else kind) for at, kind in dialect.columns)
+            columns, info = replace(dialect, columns=kinds).parse(text), None
         lines = [block.count(b"\n") for block in blocks[:-1]]
         file = np.repeat(np.arange(len(blocks), dtype=np.int32), [*lines, len(columns[POS]) - sum(lines)])
         return self.records(columns, file, samples, info)
@@ -64,7 +66,7 @@ class VcfReader:
             columns[POS],
             columns[REF],
             columns[ALT],
-            passed=map_text(columns[FILTER], self.filters.keeps, bool) if FILTER in columns else None,
+            passed=map_runs(columns[FILTER], self.filters.keeps, bool) if FILTER in columns else None,
             context=info.contexts if info else None,
             file=file,
             samples=[(at, name) for at, names in enumerate(samples) for name in names],
