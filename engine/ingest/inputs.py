@@ -38,7 +38,7 @@ def list_inputs(given: Sequence[object], sheet: Sheet, not_data: Sequence[object
                 files.pop(path, None)
             if not files:
                 raise InputError(f"{item}: the folder has no VCF, MAF or table files")
-            found |= files
+            found.update(files.items())
         else:
             found[Path(item).resolve()] = Input(Path(item))
     return list(found.values())

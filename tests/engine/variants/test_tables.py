@@ -166,6 +166,14 @@ def test_cosmic_samples_that_share_a_name_are_not_pooled(read):
     assert sizes(read(rows, sample_column="ID_sample")) == {"11": 1, "12": 1}
 
 
+def test_funcotators_copy_of_a_long_vcf_header_is_passed_over(read):
+    comments = ["#version 2.4", *(f"## contig=<ID=chrUn_{at},length=2000,assembly=GRCh38>" for at in range(3400))]
+    header = "Chromosome|Start_Position|Reference_Allele|Tumor_Seq_Allele2|Tumor_Sample_Barcode|who"
+    assert sizes(read([*comments, header, "1|5|C|T|__UNKNOWN__|", "1|6|C|T|__UNKNOWN__|"], build="GRCh38")) == {"x": 2}
+    with pytest.raises(InputError, match="line 3403: the position"):
+        read([*comments, header, "1|x|C|T|a|"])
+
+
 def test_funcotators_unknown_is_no_name(read):
     header = "Tumor_Sample_Barcode|Chromosome|Start_Position|Reference_Allele|Tumor_Seq_Allele2|sample"
     assert sizes(read([header, "__UNKNOWN__|1|5|C|T|a", "__UNKNOWN__|1|5|C|T|b"])) == {"a": 1, "b": 1}

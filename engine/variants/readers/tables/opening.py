@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 
 import pyarrow as pa
@@ -12,7 +13,7 @@ from oncorigin.engine.genome.builds import builds_named_in
 from oncorigin.engine.io.bulk import CODED, RowError
 from oncorigin.engine.io.columnar import arrow_batches, is_arrow
 from oncorigin.engine.io.files import InputFile, decode_loosely
-from oncorigin.engine.io.headers import MISSING, find_header, plain
+from oncorigin.engine.io.headers import MISSING, Accepts, Header, find_header, plain
 from oncorigin.engine.io.naming import UNNAMED
 from oncorigin.engine.variants.callers import CALLERS, Filters
 from oncorigin.engine.variants.readers.source import ReadOptions, Source
@@ -45,7 +46,7 @@ def open_table(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> 
         empty = next(arrow_batches(file))
         found = format_of(empty.column_names, options.format)
         return _source(ArrowTable(file, empty), found, options, listed) if found else None
-    if header := find_header(file, lambda cells: format_of(cells, options.format)):
+    if header := _header_after_comments(file, lambda cells: format_of(cells, options.format)):
         table, found = TextTable.under(file, header), format_of(header.cells, options.format)
     elif header := find_header(file, lambda cells: headerless(cells, options.format)):
         if any(line.strip() and line[:1] != b"#" for line in file.head[: header.start].splitlines()):
@@ -67,6 +68,26 @@ def open_table(file: InputFile, options: ReadOptions, listed: Sequence[str]) -> 
     if named and table.is_section and source.samples and named[1].strip().lower() not in MISSING:
         source.samples = [named[1].strip()]
     return source
+
+
+def _header_after_comments(file: InputFile, accepts: Accepts) -> Header | None:
+    """Funcotator copies its VCF's whole header, which on GRCh38 is thousands of `##` lines, above its own."""
+    while (start := _comments_end(file.head)) > len(file.head) // 2 and file.extend_head():
+        pass
+    below = copy(file)
+    below.head = file.head[start:]
+    if not (header := find_header(below, accepts)):
+        return find_header(file, accepts) if start else None
+    line = header.line + file.head.count(b"\n", 0, start)
+    return header._replace(line=line, start=header.start + start, end=header.end + start)
+
+
+def _comments_end(head: bytes) -> int:
+    """Where the last `##` line ends, of the comments with which a file starts."""
+    at = end = 0
+    while head.startswith(b"#", at) and (after := head.find(b"\n", at) + 1):
+        at, end = after, after if head.startswith(b"##", at) else end
+    return end
 
 
 def _reader(table: Table, reader: TableReader) -> TableReader:
