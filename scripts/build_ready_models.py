@@ -15,7 +15,7 @@ from scripts.ready.data import Data
 from scripts.ready.example import write_example
 
 CARDS = Path(__file__).resolve().parents[1] / "docs" / "models.md"
-MODELS = ("spectrum", "genome", "methylation")  # each has a module in `scripts/ready/`
+MODELS = ("panel", "exome", "spectrum", "genome", "methylation")  # each has a module in `scripts/ready/`
 UNKNOWN_TISSUES = "unknown-tissues"  # a table of the cards that is of no one model
 
 

@@ -12,7 +12,7 @@ from oncorigin.models.networks.layers import Ensemble, EnsembleShape
 SUMMARIES = ("classes", "spectrum", "indels", "doublets", "allele_fractions")  # blocks that are read as shares
 REGIONAL = ("bins", "gene_bins")  # read through each type's regional profile; any other block is read column by column
 _HIDDEN = {"contexts": 0.15, "consequences": 0.2, "allele_fractions": 0.3, "rate": 0.5}
-_DECOYS = Decoys(artefacts=0.04, made_up=0.03, soiled=0.1)
+_DECOYS = Decoys(artefacts=0.05, made_up=0.03, soiled=0.1)
 _DILUTED_SHARE = 0.3
 _GENE_DROPOUT = 0.15
 _SPECTRUM_JITTER = 0.2

@@ -31,11 +31,11 @@ from oncorigin.models.recipes.views import View, assay_views, caller_views, join
 from oncorigin.models.training.setup import Hyperparameters, TrainingSetup
 from oncorigin.models.training.splits import TRAIN, VALIDATION, Split, folds_of
 
-_HYPERPARAMETERS = Hyperparameters(6e-3, dropout=(0.25,), weight_decay=1.0, cosine=True)
+_HYPERPARAMETERS = Hyperparameters(6e-3, dropout=(0.25,), cosine=True)
+_FULL_DECAY_SAMPLES = 9000  # more samples than this need less weight decay
 _LEVELS = ((0, 5), (2, 30))  # of the regional profiles: see `log_ratios`
 _FOLDS = 8
 _LEAST_COUNT = 4  # in the training samples, of a column that is read
-_MOST_READ = 4000
 _VALIDATION_ROWS = 6000
 
 
@@ -62,9 +62,9 @@ class CodingRecipe:
     kinds: Texts  # of each sample's assay
     seed: int
     threads: int | None
+    most_read: int = 4000  # columns of genes, hotspots and the like
+    lowest_rate: float | None = None  # of the training draws; by default, by the typical burden
     members: int = 4
-    layers: int = 2
-    units: int = 256
 
     def views(self) -> list[View]:
         """In a layout that is cheap to count."""
@@ -93,10 +93,11 @@ class CodingRecipe:
         own_targets = Targets(*(column[origin] for column in targets))
         set_odds(network, training, covariates, own_targets, repeats, self.threads)
 
-        lowest = _lowest_rate(cohort.sizes[rows])
+        lowest = self.lowest_rate or _lowest_rate(cohort.sizes[rows])
         rates = spread_rates(lowest, 1.5, round(1000 * lowest) + 40)
         noises = [0.0] * 152 + np.linspace(0, self.recipe.noise, 9)[1:].tolist()
-        setup = self.recipe.setup_for(network, shape, _HYPERPARAMETERS, cohort, self.split, self.seed, most_steps=1)
+        settings = _HYPERPARAMETERS._replace(weight_decay=min(1, _FULL_DECAY_SAMPLES / len(rows)))
+        setup = self.recipe.setup_for(network, shape, settings, cohort, self.split, self.seed, most_steps=1)
         return replace(
             setup,
             plan=RandomDraws([drawn[folds[origin[drawn]] == fold] for fold in range(count)], rates, noises, self.seed),
@@ -125,7 +126,7 @@ class CodingRecipe:
         blocks = [(name, span.stop - span.start) for name, span in layout.spans.items()]
         counts = split_columns(blocks, jnp.asarray(sums))
         listed = np.asarray(listed_columns(counts))
-        read = np.sort(np.argsort(-listed, kind="stable")[: min(np.sum(listed >= _LEAST_COUNT), _MOST_READ)])
+        read = np.sort(np.argsort(-listed, kind="stable")[: min(np.sum(listed >= _LEAST_COUNT), self.most_read)])
         covered = [column.removeprefix(COVERS_PREFIX) for column in columns if column.startswith(COVERS_PREFIX)]
         copy_number, assay = sum(column.startswith("copy_number:") for column in columns), len(covered) + bool(covered)
         numbers = len(columns) - copy_number - assay - ("consequences" in counts)
@@ -139,8 +140,8 @@ class CodingRecipe:
             sources=int(targets.group.max()) + 1,
             extra_outputs=targets.allowed.shape[1] - len(self.split.types),
             members=self.members,
-            layers=self.layers,
-            units=self.units,
+            layers=2,
+            units=256,
         )
         network = CodingNetwork(shape, np.random.default_rng(self.seed))
         network.read.set_value(read.astype(np.float32))
