@@ -219,7 +219,7 @@ def count_draws(
             np.empty(largest // 64 + 1, np.uint64),
             np.empty(largest // 64 + 1, np.uint32),
             np.empty(largest // int(FEW) + 1, np.uint32),
-            np.empty(64 * int(_BLOCK_WORDS) + 8, cohort.cells.dtype),
+            np.empty(64 * int(_BLOCK_WORDS) + 32, cohort.cells.dtype),
             np.empty(most_columns + 1, np.int32),
         )
         _count_claimed_rows(counts, progress, draws, seed, cohort, columns, false_calls, extras, scratch)
