@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 
@@ -43,6 +44,11 @@ def test_every_processor_gathers_the_same_cells(processor):
     assert done.stdout.strip() == str(not target and "avx512_vbmi2" in flags), done.stderr[-2000:]
 
 
+@numba.njit
+def _pick_many(mask, n, k, key):
+    pick_many(mask, n, k, key)
+
+
 def plain_pick_many(n, k, key):
     """`pick_many` in NumPy and whole numbers: a coin for each bit, then single corrections to the exact size."""
 
@@ -67,6 +73,6 @@ def plain_pick_many(n, k, key):
 @pytest.mark.parametrize(("n", "k"), [(5, 2), (64, 32), (1000, 3), (1000, 100), (777, 300)])
 def test_the_mask_is_its_plain_twins(n, k):
     mask = np.empty(n // 64 + 1, np.uint64)
-    pick_many(mask, np.uint64(n), np.uint64(k), np.uint64(12345))
+    _pick_many(mask, np.uint64(n), np.uint64(k), np.uint64(12345))
     found = np.unpackbits(mask.view(np.uint8), bitorder="little")
     assert found.tolist() == [*plain_pick_many(n, k, 12345).tolist(), *[0] * (len(found) - n)]
