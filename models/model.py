@@ -1,5 +1,7 @@
 """A trained model: its network, calibration and limits, and how it is stored."""
 
+from __future__ import annotations  # for `inspect` and notebooks: some are of modules that load later
+
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import cached_property

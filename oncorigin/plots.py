@@ -1,5 +1,7 @@
 """The reports' figures, as functions that return a Matplotlib figure: save it, change it, or show it in a notebook."""
 
+from __future__ import annotations  # for `inspect` and notebooks: some are of modules that load later
+
 from collections.abc import Callable
 from functools import wraps
 from typing import TYPE_CHECKING

@@ -1,5 +1,7 @@
 """The cohort that users hold, whichever its kind: storing it and describing it."""
 
+from __future__ import annotations  # for `inspect` and notebooks: some are of modules that load later
+
 import hashlib
 import json
 import zlib

@@ -1,5 +1,7 @@
 """A user's block from a polars expression."""
 
+from __future__ import annotations  # for `inspect` and notebooks: some are of modules that load later
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 

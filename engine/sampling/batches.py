@@ -5,6 +5,8 @@ facts about the sample that were asked for, as float32 (rows, covariates) with N
 reader's to keep: memory is reused only once nothing refers to it.
 """
 
+from __future__ import annotations  # for `inspect` and notebooks: some are of modules that load later
+
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np

@@ -5,6 +5,8 @@ sample the SNVs come first, in order of channel, and then the indels. A multi-ba
 base, so that no count depends on how a caller wrote it.
 """
 
+from __future__ import annotations  # for `inspect` and notebooks: some are of modules that load later
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property

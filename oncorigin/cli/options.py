@@ -1,6 +1,7 @@
 """How commands declare their options, and the options that many share. Defaults are those of the Python API."""
 
 import inspect
+import sys
 from collections.abc import Callable, Mapping
 from typing import Annotated, NamedTuple
 
@@ -65,6 +66,22 @@ STEPS = {
 }
 
 
+class _WithoutPandas:
+    """Arrow imports pandas, if it is installed, the first time that it makes an array. No command needs it."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _keep_pandas_out() -> None:
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, finder := _WithoutPandas())  # type: ignore[arg-type]
+    pa.array([0])  # Arrow looks only once
+    sys.meta_path.remove(finder)  # type: ignore[arg-type]
+
+
 def _parameter(name: str, option: Option) -> inspect.Parameter:
     flags = option.flags or (f"--{name.replace('_', '-')}",)
     declared = typer.Option(*flags, metavar=option.placeholder or None, help=option.help, show_default=False)
@@ -85,6 +102,7 @@ def with_options(*tables: Mapping[str, Option], shared: str = "") -> Callable[[C
     def decorate(command: Command) -> Command:
         def run(**arguments: str | None) -> None:
             given = {name: value for name in options if (value := arguments.pop(name)) is not None}
+            _keep_pandas_out()
             command(**arguments, **{name: options[name].kind(value) for name, value in given.items()})
 
         own = [one for one in inspect.signature(command).parameters.values() if one.kind != one.VAR_KEYWORD]

@@ -1,6 +1,5 @@
 """The commands that give a model's answers, and the evidence for them."""
 
-import sys
 from typing import Annotated
 
 import typer
@@ -36,22 +35,6 @@ EXPLAINING = {
 }
 
 
-class _WithoutPandas:
-    """Arrow imports pandas, if it is installed, the first time that it makes an array. That is a sixth of a run."""
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
-def _keep_pandas_out() -> None:
-    import pyarrow as pa
-
-    sys.meta_path.insert(0, finder := _WithoutPandas())  # type: ignore[arg-type]
-    pa.array([0])  # Arrow looks only once
-    sys.meta_path.remove(finder)  # type: ignore[arg-type]
-
-
 @commands.command()
 @with_options(PATIENT, PREDICTING, READING, shared="device threads force")
 def predict(
@@ -64,7 +47,6 @@ def predict(
     **options: object,
 ) -> None:
     """Name each sample's tissue of origin, as TSV."""
-    _keep_pandas_out()
     predictions = oncorigin.predict(model, files, output, rate=rate, **options)  # type: ignore[arg-type]
     if output is None:
         records = predictions.records()

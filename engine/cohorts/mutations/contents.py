@@ -1,5 +1,7 @@
 """What a cohort of mutations holds, whatever blocks it is counted in."""
 
+from __future__ import annotations  # for `inspect` and notebooks: some are of modules that load later
+
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
