@@ -8,7 +8,7 @@ import numpy as np
 from oncorigin.models.inference.prediction import Predictions, Record
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class JoinedPredictions(Predictions):
     """`types` and `tissues` are those of all the models. One that a sample's model lacks has a probability of 0."""
 

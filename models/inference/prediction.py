@@ -1,5 +1,7 @@
 """A model's answer for each sample of a cohort."""
 
+from __future__ import annotations  # so that `inspect.signature` needs no polars
+
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -13,6 +15,7 @@ from oncorigin.models.guards.kinds import GUARDS, REFUSED_AT
 from oncorigin.models.inference.advice import what_would_help
 from oncorigin.models.inference.limits import Doubts
 from oncorigin.models.inference.scoring import Scored, Scorer, joined
+from oncorigin.models.inference.stored_program import scorer_for
 from oncorigin.models.model import Model
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 
 UNCERTAIN = "uncertain"
 RULED_OUT = "the data points to a type that the sex or prior rules out"
+_NOTHING_TO_READ = "the sample has no variant that the model reads; a larger assay or tumour tissue would help"
 _SHOWN = 3
 
 type Record = dict[str, str | int | float | None]
@@ -28,7 +32,7 @@ type Record = dict[str, str | int | float | None]
 def _score_whole(scorer: Scorer, matched: Cohort, rate: float, threads: int | None) -> tuple[Scored, Flags]:
     """Each sample as it is, and whether the model can read anything in it. An indel alone is something."""
     parts, has_counts = [], []
-    for batch in matched.augment(1.0, batch_size=None, threads=threads):
+    for batch in matched.whole_batches(threads=threads):
         parts.append(scorer.score(batch, rate))
         has_counts.append((parts[-1].sizes > 0) | (batch.counts > 0).any(axis=1))
     return joined(parts), np.concatenate(has_counts)
@@ -55,7 +59,7 @@ def _unfit(model: Model, cohort: Cohort, matched: Cohort, doubts: Doubts, thread
     return reasons
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Predictions:
     """For each sample of a cohort, in its order.
 
@@ -93,7 +97,7 @@ class Predictions:
         threads: int | None,
     ) -> Predictions:
         """`matched` is `cohort` in the model's layout. `weights` come from `type_weights` or `sample_weights`."""
-        limits, types, scorer = model.limits, len(model.types), model.scorer(matched, device)
+        limits, types, scorer = model.limits, len(model.types), scorer_for(model, matched, device)
         scored, has_counts = _score_whole(scorer, matched, rate or 0, threads)
         plain, doubts = answers_and_doubts(model, scored)
         answers = (plain + np.finfo(float).tiny) * weights
@@ -115,7 +119,7 @@ class Predictions:
                 advice = what_would_help(model, matched, scorer.covariates[at], at)
                 reasons[at] = f"{_rivals(tissues.tolist(), by_tissue[at], limits.call_at)}; {advice}"
         reasons[ruled_out] = RULED_OUT
-        reasons[~has_counts & (reasons == "")] = "the sample has no variant that the model reads"
+        reasons[~has_counts & limits.covers(matched.sizes) & (unfit == "")] = _NOTHING_TO_READ
 
         among_types = answers[:, :types] / answers[:, :types].sum(axis=1, keepdims=True).clip(np.finfo(float).tiny)
         sets = model.sets(among_types, scored.sizes, scored.rate) & (weights[..., :types] > 0) & ~refused[:, None]
@@ -134,6 +138,10 @@ class Predictions:
             doubts=doubts,
             model=model.name,
         )
+
+    def __repr__(self) -> str:
+        counts = f"{self.tissue_called.sum():,} with a tissue called, {self.refused.sum():,} refused"
+        return f"<Predictions of {len(self.samples):,} samples: {counts}>"
 
     @property
     def refused(self) -> Flags:

@@ -89,7 +89,7 @@ def type_weights(model: Model, sex: str | None, prior: Prior | None) -> Floats:
         weights[:types] = given / (given.sum() or 1) * trained.sum() / np.where(trained > 0, trained, trained.mean())
     if sex is not None:
         bears_on = np.array(model.types)[(_sex_weights(model, "f") != _sex_weights(model, "m"))[:types]]
-        log.info("Types that --sex bears on: %s", name_some(bears_on) or "none")
+        log.info("Types that the sex bears on: %s", name_some(bears_on) or "none")
         weights *= _sex_weights(model, sex)
     if not weights[:types].any():
         raise InputError("the prior and the sex together rule out every type")

@@ -1,8 +1,10 @@
 """Running a network on rows of counts."""
 
+from __future__ import annotations  # `jax.jit` reads them, and importing `Network` would load Flax
+
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -11,9 +13,11 @@ import numpy as np
 from oncorigin.engine.cohorts.base import Features
 from oncorigin.engine.sampling.batches import Batch
 from oncorigin.models.devices import Device
-from oncorigin.models.networks.base import Network
 
-_FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
+if TYPE_CHECKING:
+    from oncorigin.models.networks.base import Network
+
+FEW_ROWS, _BLOCK_BYTES = 8, 4 << 20
 
 
 def where[Columns: tuple[np.ndarray, ...]](columns: Columns, rows: np.ndarray) -> Columns:
@@ -30,7 +34,7 @@ def joined[Columns: tuple[np.ndarray, ...]](parts: Iterable[Columns]) -> Columns
 def padded_blocks(*columns: np.ndarray, most: int) -> Iterator[tuple[int, list[np.ndarray]]]:
     """Cut arrays into blocks of 8 or of `most` rows, since each new shape costs a compilation."""
     rows = len(columns[0])
-    size = min(_FEW_ROWS, most) if rows <= _FEW_ROWS else most
+    size = min(FEW_ROWS, most) if rows <= FEW_ROWS else most
     for start in range(0, rows, size):
         block = [column[start : start + size] for column in columns]
         real = len(block[0])
@@ -42,7 +46,7 @@ def block_rows(width: int) -> int:
 
 
 @jax.jit
-def _forward(network: Network, counts: jax.Array, rate: jax.Array) -> jax.Array:
+def forward(network: Network, counts: jax.Array, rate: jax.Array) -> jax.Array:
     with jax.default_matmul_precision("highest"):  # accelerators round to TF32 or bfloat16 otherwise
         return network.log_probabilities(network.project(network.encode(counts.astype(jnp.float32), rate)))
 
@@ -53,7 +57,7 @@ def log_probabilities(
     """Uncalibrated, for at least one row. `rate` is 0 where it is not known."""
     network = jax.device_put(network, device)
     blocks = padded_blocks(counts, rate.astype(np.float32), most=block_rows(counts.shape[1]))
-    results = [(real, _forward(network, *block)) for real, block in blocks]
+    results = [(real, forward(network, *block)) for real, block in blocks]
     return np.concatenate([np.asarray(scores)[:real] for real, scores in results])
 
 
@@ -86,10 +90,13 @@ class Scorer:
             return batch.counts
         return np.concatenate([batch.counts, self.covariates[batch.sample]], axis=1, dtype=np.float32)
 
+    def log_probabilities(self, rows: np.ndarray, rate: np.ndarray) -> np.ndarray:
+        return log_probabilities(self.network, rows, rate, self.device)
+
     def score(self, batch: Batch, told: np.ndarray | float) -> Scored:
         """`told` is the rate that the network is given; 0 hides it."""
         rate = np.full(len(batch.counts), told, float)
-        scores, extra = np.hsplit(log_probabilities(self.network, self.rows(batch), rate, self.device), [self.types])
+        scores, extra = np.hsplit(self.log_probabilities(self.rows(batch), rate), [self.types])
         if extra.size:
             scores = scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)
         return Scored(batch.sample, self.layout.sizes(batch.counts), rate, scores, np.exp(extra))

@@ -33,6 +33,6 @@ def set_weights(network: nnx.Module, weights: Mapping[str, np.ndarray]) -> None:
                 f"and the stored one {weights[name].shape}"
             )
     flat = nnx.to_flat_state(nnx.state(network, _STORED))
-    arrays = [np.asarray(weights[name], np.asarray(array).dtype) for name, array in own.items()]
+    arrays = [weights[name].astype(np.asarray(array).dtype) for name, array in own.items()]
     variables = jax.tree.unflatten(jax.tree.structure(flat.leaves), arrays)
     nnx.update(network, nnx.from_flat_state(zip(flat.paths, variables, strict=True)))

@@ -9,7 +9,7 @@ import pytest
 import oncorigin
 from oncorigin.models.evaluation.embeddings import _embed_rows
 from oncorigin.models.explain.attribution import _integrate
-from oncorigin.models.inference.scoring import _forward
+from oncorigin.models.inference.scoring import forward
 from oncorigin.models.recipes.default import DefaultRecipe
 from oncorigin.models.recipes.paper import PaperRecipe
 from oncorigin.models.training.job import TrainingJob
@@ -56,7 +56,7 @@ def test_predictions_and_attributions_multiply_in_full_precision_on_a_tpu(model)
     rows, numbers = np.zeros((8, model.layout.width), np.uint16), np.ones(8, np.float32)
     nodes, targets = np.zeros((1, 2, 16), np.float32), numbers.astype(np.int32)
     for traced in (
-        _forward.trace(model.network, rows, numbers),
+        forward.trace(model.network, rows, numbers),
         _embed_rows.trace(model.network, rows),
         _integrate.trace(model.network, None, nodes, 1, rows, numbers, targets, numbers),
     ):

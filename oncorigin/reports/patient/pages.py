@@ -53,7 +53,7 @@ class IndexRow(NamedTuple):
 
 
 @cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(Path(__file__).with_name("templates"))
     environment = jinja2.Environment(loader=loader, autoescape=True, trim_blocks=True, auto_reload=False)
     environment.filters["chance"] = chance
@@ -105,7 +105,7 @@ def _provenance(run: Run, sample: int, facts: str) -> dict[str, str]:
 
 
 def _write_run(folder: Path, run: Run, pages: Sequence[str], device: Device) -> Iterator[IndexRow]:
-    model, predictions, template = run.model, run.predictions, _templates().get_template("patient.html")
+    model, predictions, template = run.model, run.predictions, templates().get_template("patient.html")
     names, witness = Names(model), Witness(model, run.matched)
     attributions = attribute_tissues(model, run.matched, predictions.top_tissues, run.rate, device)
     for sample, (found, facts) in enumerate(zip(attributions, _taken_into_account(run), strict=True)):
@@ -137,4 +137,4 @@ def write_patient_pages(folder: Path, runs: Sequence[Run], device: Device) -> No
                 advance(1)
     if len(rows) > 1:
         rows.sort(key=lambda row: row.sample)
-        (folder / INDEX).write_text(_templates().get_template(INDEX).render(rows=rows), "utf-8")
+        (folder / INDEX).write_text(templates().get_template(INDEX).render(rows=rows), "utf-8")

@@ -11,13 +11,18 @@ import oncorigin
 from oncorigin import Model
 from oncorigin.engine.features.blocks.coding import Coding
 from oncorigin.engine.features.blocks.hotspots import Hotspots
+from oncorigin.engine.features.layout import Layout
+from oncorigin.engine.genome.builds import BUILDS
 from oncorigin.models.explain.tissues import attribute_tissues
 from oncorigin.models.explain.variants import GeneVariants
 from oncorigin.models.inference.ready import ready_names
-from oncorigin.reports.patient.evidence import Witness
-from oncorigin.reports.patient.pages import page_names
+from oncorigin.models.modalities import MODALITIES
+from oncorigin.reports.patient.answer import Answer, Candidate
+from oncorigin.reports.patient.charts import charts_of
+from oncorigin.reports.patient.evidence import IN_GENE, THIS_CHANGE, Evidence, Figure, Finding, Witness
+from oncorigin.reports.patient.pages import page_names, templates
 from oncorigin.reports.patient.words import Names
-from tests.support import ROOT, calls, exome_calls
+from tests.support import ROOT, calls, exome_calls, write
 
 EXAMPLE = ROOT / "examples" / "simulated_exome.vcf"
 
@@ -33,7 +38,7 @@ def test_the_page_gives_the_answer_in_words_with_its_sources(tmp_path):
     text = text_of(page)
     assert "Melanoma of the skin" in text
     assert "SKCM" not in text
-    assert re.search(r"Variants for .* Variants against .* Pattern of base changes \+\d", text)
+    assert re.search(r"What speaks for and against .* Pattern of base changes \+\d", text)
     for fact in (EXAMPLE.name, "GRCh37", "exome, told from where", "female", oncorigin.__version__, "95% interval"):
         assert fact in text
     assert not re.search(r"<script|<link|<img|https?:|url\(", page.read_text("utf-8"))
@@ -115,12 +120,39 @@ def test_an_arrays_page_names_probes(array_model, arrays, tmp_path):
     assert "Assay DNA methylation" in text_of(page)
 
 
+def test_counts_near_the_limit_of_their_type_give_the_right_bars():
+    model = Model.load("spectrum")
+    row, span = np.zeros(model.layout.width, np.uint16), model.layout.spans["spectrum"]
+    row[span.start : span.start + 2] = 60_000, 30_000
+    (chart,) = charts_of(model.columns, row, np.ones(len(row)))
+    assert chart.top == "67%"
+    assert re.findall(r"V([\d.]+)h", chart.bars[0])[:3] == ["0.0", "50.0", "100.0"]
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="printing needs Chromium")
-def test_a_crowded_page_prints_on_one_sheet(tmp_path):
-    oncorigin.predict("exome", exome_calls({"long name " * 90: 4000}), build="GRCh37", report=tmp_path / "pages")
-    (page,) = (tmp_path / "pages").glob("*.html")
+def test_the_fullest_page_prints_on_one_sheet(tmp_path):
+    layout = Layout.standard(BUILDS["GRCh37"])
+    words, tissue = "some longer words " * 60, "Squamous cell carcinoma of the head and neck"
+    figures = dict.fromkeys((THIS_CHANGE, IN_GENE), (Figure("12%", 1000), Figure("1.0%", 10_000)))
+    findings = [Finding(words, 0.1, words, figures)] * 6
+    answer = Answer(False, [Candidate(tissue, 0.2)] * 4, "", "", words[:150], words[:160], [words[:130]] * 3)
+    row = np.ones(layout.width) * 100
+    page = (
+        templates()
+        .get_template("patient.html")
+        .render(
+            sample=words,
+            answer=answer,
+            evidence=Evidence("Variants", findings, findings[:4], words, findings[:5]),
+            baseline=0.1,
+            charts=list(charts_of(MODALITIES["mutations"].columns(layout), row, row)),
+            from_blood=words,
+            provenance={"File": words, **dict.fromkeys("abcde", words[:45]), "Read": words},
+        )
+    )
     options = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking"]
-    places = [f"--user-data-dir={tmp_path}/browser", f"--print-to-pdf={tmp_path}/page.pdf", page.as_uri()]
-    subprocess.run(["chromium", *options, *places], check=True, capture_output=True, timeout=120)
-    assert "Variants for" in text_of(page)
+    places = [f"--user-data-dir={tmp_path}/browser", f"--print-to-pdf={tmp_path}/page.pdf"]
+    address = write(tmp_path / "page.html", page).as_uri()
+    subprocess.run(["chromium", *options, *places, address], check=True, capture_output=True, timeout=120)
+    assert page.count("<figure>") == 2
     assert len(re.findall(rb"/Type /Page\b", (tmp_path / "page.pdf").read_bytes())) == 1

@@ -21,6 +21,7 @@ def test_each_sample_of_a_mixed_call_is_answered_as_it_is_alone():
     together = oncorigin.predict("auto", inputs, samples=sheet)
     alone = [oncorigin.predict(*pair) for pair in zip(("exome", "spectrum", "exome"), inputs, strict=True)]
     assert together.samples == ["b", "counted", "simulated_exome"]
+    assert repr(together).startswith("<Predictions of 3 samples: ")
     assert together.to_polars()["model"].to_list() == ["exome", "spectrum", "exome"]
     for at, own in enumerate(alone):
         assert together.records()[at]["type1"] == own.records()[0]["type1"]
