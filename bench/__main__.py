@@ -28,6 +28,7 @@ NAMES = (
     "scale",
     "breadth",
     "accuracy",
+    "fine_tuning",
     "evidence",
 )
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _FEWEST_SNVS = 5
 _MOST_WITHOUT_CONTEXT = 0.2
+_PANEL_BURDEN = 10  # samples that typically have no more SNVs are mostly drawn whole
 _GENOME_BURDEN = _AMPLE_SNVS = 1000
 _FEWEST_FOR_CONTEXTS = 10
 
@@ -55,6 +56,8 @@ class Mutations(Modality[MutationCohort, Layout]):
         typical_size = max(np.median(cohort.sizes[rows]), 1)
         lowest = float(np.clip(8 / typical_size, 0.008, 0.02))  # empty draws teach nothing
         noises = [0.0] * 40 + np.linspace(0, noise, 9)[1:].tolist()
+        if typical_size <= _PANEL_BURDEN:
+            return DrawRange(spread_rates(0.25, 1.5, 290), noises, 0.25)
         return DrawRange(spread_rates(lowest, 1.2, 8), noises, max(lowest, 0.01))
 
     def default_setup(

@@ -70,5 +70,8 @@ class AdaptedNetwork(Network):
     def loss(self, logits: jax.Array, targets: Tree) -> jax.Array:
         return super().loss(logits, targets._replace(allowed=targets.allowed[:, : logits.shape[-1]]))
 
+    def penalty(self, l2: jax.Array) -> jax.Array:
+        return l2[0] * jnp.sum(self.kernel[...] ** 2)
+
     def baseline(self, rows: jax.Array) -> jax.Array:
         return self.base.baseline(rows)

@@ -22,9 +22,9 @@ from oncorigin.models.training.labels import number_labels
 from oncorigin.models.training.setup import Hyperparameters, TrainingSetup, scheduled_adamw
 from oncorigin.models.training.splits import TRAIN, Split
 
-_HYPERPARAMETERS = Hyperparameters(1e-2, dropout=(0.3,), weight_decay=0.0, cosine=True)
-_SOURCE_SLOWER = 30  # than the new layer learns
-_STEPS = 400
+_HYPERPARAMETERS = Hyperparameters(1e-2, l2=(0.003,), dropout=(0.3,), cosine=True)
+_SOURCE_SLOWER = 65  # than the new layer learns
+_FEWEST_STEPS, _MOST_STEPS = 128, 2000
 _MOST_ALARMS = 0.2  # a guard that doubts more of the new tumours does not fit their assay
 
 
@@ -44,6 +44,14 @@ def inherited_shares(source: Model, split: Split) -> Floats:
     by_tissue = number_labels(source.tissues, tissues)[:, None] == number_labels(tissues, tissues)
     links = by_name | (by_tissue | (old_tissues[:, None] == new_types)) & ~by_name.any(axis=0)
     return (links / links.sum(axis=1, keepdims=True).clip(1)).astype(np.float32)
+
+
+def _prior_shift(before: Floats, split: Split) -> Floats:
+    """The log of how much commoner each type is now. `before` has the source's samples that pass to it."""
+    allowed = split.allowed[split.rows(TRAIN)]
+    now = (allowed / allowed.sum(axis=1, keepdims=True)).sum(axis=0) + 1
+    before = np.where(before > 0, before, before.mean()) + 1
+    return np.log(now / now.sum() * before.sum() / before).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -80,13 +88,15 @@ class AdaptedRecipe:
             kept_guards=[len(source.types) + at for at in guards],
         )
         network = AdaptedNetwork(nnx.clone(source.network), shape)
-        network.inherits.set_value(inherited_shares(source, split))
+        network.inherits.set_value(inherits := inherited_shares(source, split))
+        network.bias.set_value(_prior_shift(np.array(details["trained_on"]) @ inherits, split))
         network.centre.set_value(hidden.mean(axis=0))
         network.spread.set_value(np.sqrt(hidden.var(axis=0).sum(keepdims=True) + 1e-6))  # a typical row's length
-        draws = replace(self.draws, steps=self.draws.steps or _STEPS)
+        steps = self.draws.steps or int(np.clip(len(hidden) // 2, _FEWEST_STEPS, _MOST_STEPS))
         return replace(
-            draws.setup_for(network, shape, _HYPERPARAMETERS, cohort, split, seed, most_steps=_STEPS),
-            checks=8,
+            self.draws.setup_for(network, shape, _HYPERPARAMETERS, cohort, split, seed, most_steps=steps),
+            steps=steps,
+            checks=2,  # a few validation donors would choose among more by chance
             optimizer=_two_speeds,
             covariates=tuple(details["covariates"]),
             covariate_columns=details["covariate_columns"],

@@ -11,7 +11,7 @@ from typing import TypedDict
 import numpy as np
 
 from oncorigin.engine.cohorts.base import Cohort, as_cohort, check_seed
-from oncorigin.engine.errors import check_whole
+from oncorigin.engine.errors import check_whole, refuse_given
 from oncorigin.engine.executor import open_executor, run_jobs
 from oncorigin.engine.io.output import Output, PathLike
 from oncorigin.engine.io.resume import remembered, resumable
@@ -30,6 +30,7 @@ GRID: list[Point] = [
     for rate, layers, units in product((0.001, 0.01, 0.1), (2, 3, 4), (32, 64, 128))
 ]
 _RANDOM_CALLS = 10
+_PARALLEL = 4
 _PER_STACK = 5
 
 
@@ -107,7 +108,7 @@ def tune(
     copies: int | None = None,
     epochs: int | None = None,
     calls: int = CALLS,
-    parallel: int = 4,
+    parallel: int | None = None,
     device: str = "auto",
     scheduler: str | None = None,
     threads: int | None = None,
@@ -115,11 +116,27 @@ def tune(
 ) -> Model:
     """Search the paper recipe's settings on validation accuracy, and return the best model.
 
-    `parallel` trials are proposed at a time. With `output`, a stopped search resumes.
+    Parameters
+    ----------
+    calls
+        The number of trials.
+    parallel
+        How many trials are proposed at a time; by default 4. Methylation is searched on a grid, and takes none.
+    scheduler
+        The address of a Dask cluster to run the trials on.
+
+    The other arguments are those of `train`. With `output`, a stopped search resumes.
+
+    >>> tuned = oncorigin.tune(cohort, epochs=1, calls=1)
+    >>> len(tuned.details["settings"]["trials"])
+    1
     """
     destination = Output(output, "tune", force, (cohort,))
     cohort, seed = as_cohort(cohort), check_seed(seed)
-    calls, parallel = check_whole("calls", calls, 1, 10_000), check_whole("parallel", parallel, 1, 1000)
+    if MODALITIES[cohort.kind].paper.searches_grid:
+        refuse_given("a Bayesian search; a grid's trials are all known at once", parallel=parallel)
+    calls = check_whole("calls", calls, 1, 10_000)
+    parallel = check_whole("parallel", _PARALLEL if parallel is None else parallel, 1, 1000)
     MODALITIES[cohort.kind].refuse_options(architecture=architecture)
     recipe = PaperRecipe.of(cohort, architecture, rate, copies, epochs)
     job = TrainingJob(cohort, make_split(cohort, split, seed, min_samples), recipe, seed, device, threads)

@@ -8,7 +8,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import matplotlib
@@ -40,7 +39,7 @@ def percent(rate: float) -> str:
     return f"{rate * 100:g}%"
 
 
-def _shown(column: str, value: Any) -> str:
+def _shown(column: str, value: object) -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -57,7 +56,7 @@ class Page:
 
     def __init__(self, title: str, folder: Path, backed: bool = True) -> None:
         self.title, self.folder, self._backed = title, folder, backed
-        self._parts: list[dict[str, Any]] = []
+        self._parts: list[dict[str, object]] = []
 
     def heading(self, text: str) -> None:
         self._parts.append({"kind": "heading", "text": text})

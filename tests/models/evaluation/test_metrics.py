@@ -43,6 +43,14 @@ def test_calibration_error_weighs_bins_by_their_draws():
     assert error == pytest.approx(0.75 * (0.9 - 1 / 3) + 0.25 * 0.5)
 
 
+def test_intervals_count_donors_and_not_their_draws():
+    right, donors = np.repeat(np.arange(100) < 70, 10), np.repeat(np.arange(100), 10)
+    wilson = stats.binomtest(70, 100).proportion_ci(method="wilson")
+    calls = metrics.calls(right, np.ones(1000, bool), donors)
+    assert (calls["call_precision_low"], calls["call_precision_high"]) == pytest.approx(tuple(wilson))
+    assert metrics.accuracy_interval(right, donors) == pytest.approx(tuple(wilson), abs=0.015)
+
+
 def test_t_tests_pair_the_splits():
     scores = {"early": [0.8, 0.9, 0.7], "baseline": [0.7, 0.85, 0.62]}
     (test,) = paired_tests(

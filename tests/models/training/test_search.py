@@ -36,3 +36,5 @@ def test_proposals_follow_the_trials_to_better_settings():
 def test_methylation_is_searched_on_the_papers_grid(array_cohort):
     trials = oncorigin.tune(array_cohort, epochs=1, calls=2).details["settings"]["trials"]
     assert [trial["point"][:3] for trial in trials] == [[0.001, 2, 32], [0.001, 2, 64]]
+    with pytest.raises(oncorigin.InputError, match="--parallel: only for"):
+        oncorigin.tune(array_cohort, parallel=2)

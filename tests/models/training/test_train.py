@@ -9,6 +9,7 @@ import oncorigin
 from oncorigin import InputError
 from oncorigin.models.modalities import Mutations
 from oncorigin.models.networks.weights import weights_of
+from oncorigin.models.seen import seen_tables
 from oncorigin.models.training.splits import make_split
 from tests.support import random_calls, random_cohort, start, succeed, wait_until, with_sheet, write
 
@@ -36,17 +37,24 @@ def test_each_of_the_papers_architectures_learns(cohort, architecture):
 
 
 def test_shuffled_labels_give_chance(cohort):
-    shuffled = with_sheet(cohort, cancer_type=np.random.default_rng(0).permutation(cohort.labels))
-    assert accuracy(oncorigin.train(shuffled, steps=200), shuffled, 0.25) < 0.36  # 0.2, and 2.5 standard errors
+    """On 120 test samples, a leak that put even one in five of them right would show."""
+    rng = np.random.default_rng(0)
+    parts = rng.permutation(["train"] * 60 + ["validation"] * 20 + ["test"] * 120)
+    shuffled = cohort.with_columns(cancer_type=rng.permutation(cohort.labels), part=parts)
+    model = oncorigin.train(shuffled, split="part", steps=200)
+    assert model.history["loss"][-20:].mean() < 0.7 * np.log(5)  # it has learned its own samples by heart
+    assert accuracy(model, shuffled, 0.25) < 0.3  # 0.2, and 2.7 standard errors
 
 
 def test_test_samples_leave_no_trace_in_the_model(cohort):
-    parts = make_split(cohort, None, 0).parts
-    others = np.where(parts == "test", np.roll(cohort.labels, 1), cohort.labels)
-    sheets = ({"part": parts}, {"part": np.where(parts == "test", "", parts), "cancer_type": others})
-    first, second = (oncorigin.train(with_sheet(cohort, **sheet), split="part", steps=20) for sheet in sheets)
-    assert first.tables["weights"] == second.tables["weights"]
-    assert first.calibration == second.calibration
+    """Not their labels, and not their variants, from which hotspots and profiles might be learned."""
+    is_test = (parts := make_split(cohort, None, 0).parts) == "test"
+    variants = cohort.variant_table
+    altered = cohort.with_variants(~is_test[variants.sample] | (np.arange(len(variants)) % 7 == 0))
+    altered = altered.with_columns(cancer_type=np.where(is_test, np.roll(cohort.labels, 1), cohort.labels))
+    first, second = (oncorigin.train(one.with_columns(part=parts), split="part", steps=20) for one in (cohort, altered))
+    assert first.details == second.details
+    assert all(first.tables[name] == second.tables[name] for name in ("weights", "typical", "sketches"))
 
 
 def test_half_precision_keeps_accuracy(model, cohort):
@@ -78,6 +86,10 @@ def test_splits_are_stratified_and_keep_donors_whole(cohort):
         ({"rate": 0.1}, "only for --recipe paper"),
         ({"device": "tpu"}, "no tpu device"),
         ({"split": "fold"}, "no column 'fold'"),
+        ({"noise": 0, "noise_spectrum": "flat"}, "--noise-spectrum: only for"),
+        ({"start_from": "spectrum", "covariates": ["burden"]}, "--covariates"),
+        ({"recipe": "paper", "start_from": "spectrum"}, "--from: only for"),
+        ({"optimizer": "lion"}, "must be an optax optimiser"),
     ],
 )
 def test_bad_options_are_refused(cohort, tmp_path, options, message):
@@ -112,11 +124,10 @@ def test_among_thousands_of_genes_the_telling_ones_are_read(cohort, simulation, 
     assert read >= {planted[-1] for planted in simulation.planted.values()}
 
 
-def test_copies_of_training_samples_are_not_held_out():
+def test_near_copies_of_training_samples_are_not_held_out():
     calls = random_calls({f"s{at:02}": 20 for at in range(20)})
-    twice = pa.concat_tables(
-        [calls, calls.set_column(0, "sample", [["copy" + name for name in calls["sample"].to_pylist()]])]
-    )
+    copies = calls.set_column(0, "sample", [["copy" + name for name in calls["sample"].to_pylist()]])
+    twice = pa.concat_tables([calls, copies.filter(np.arange(len(copies)) % 10 > 0)])
     doubled = with_sheet(oncorigin.ingest(twice, build="GRCh37"), cancer_type="ab" * 20)
     parts = make_split(doubled, None, 0).parts
     assert all(first == second or "" in (first, second) for first, second in zip(parts[:20], parts[20:], strict=True))
@@ -129,3 +140,10 @@ def test_force_never_replaces_the_input(cohort, tmp_path):
         oncorigin.train(tmp_path / "cohort", tmp_path / "cohort", force=True)
     with pytest.raises(InputError, match="which predict reads"):
         oncorigin.predict("exome", calls := write(tmp_path / "a.vcf", "#CHROM"), calls, force=True)
+
+
+def test_a_model_holds_no_hash_that_could_give_a_call_away():
+    small = with_sheet(random_cohort({f"s{at:02}": 1 + at % 2 for at in range(20)}), cancer_type="ab" * 10)
+    tables = seen_tables([small], make_split(small, None, 0).parts)
+    assert set(tables["samples"]["signature"].to_pylist()) == {0}
+    assert tables["sketches"]["keys"].to_pylist() == [b""]

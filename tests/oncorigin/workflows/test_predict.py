@@ -92,7 +92,7 @@ def test_the_exome_model_takes_either_build():
         for build in (37, 38)
     ]
     assert answers[0].records()[0]["type1"] == answers[1].records()[0]["type1"]
-    np.testing.assert_allclose(answers[0].probabilities, answers[1].probabilities, atol=0.3)
+    assert np.abs(answers[0].probabilities - answers[1].probabilities).sum() / 2 < 0.1  # the share that has moved
 
 
 def test_ruling_out_the_evident_type_gives_no_call():
