@@ -156,3 +156,12 @@ def test_the_fullest_page_prints_on_one_sheet(tmp_path):
     subprocess.run(["chromium", *options, *places, address], check=True, capture_output=True, timeout=120)
     assert page.count("<figure>") == 2
     assert len(re.findall(rb"/Type /Page\b", (tmp_path / "page.pdf").read_bytes())) == 1
+
+
+@pytest.mark.parametrize("kind", ["mutations", "methylation"])
+def test_a_version_1_model_gets_pages(kind, tmp_path):
+    folder = ROOT / "tests" / "fixtures" / "v1" / kind
+    found = oncorigin.predict(folder / "default", oncorigin.Cohort.load(folder / "cohort").subset([0]), report=tmp_path)
+    (page,) = tmp_path.glob("*.html")
+    assert f"What speaks for and against {found.top_tissues[0]}" in text_of(page)
+    assert "There is no figure from outside patients" in text_of(page)
