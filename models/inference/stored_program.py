@@ -28,6 +28,9 @@ from oncorigin.models.devices import Device
 from oncorigin.models.inference.scoring import FEW_ROWS, Scorer, forward, padded_blocks
 from oncorigin.models.model import Model
 
+# For eight rows, optimising the machine code would take far longer than it saves.
+_QUICK_TO_COMPILE = {"xla_backend_optimization_level": 0, "xla_llvm_disable_expensive_passes": True}
+
 type Weights = Mapping[str, np.ndarray]
 type Program = Callable[[Weights, np.ndarray, np.ndarray], jax.Array]
 
@@ -59,7 +62,7 @@ def _compiled(model: Model, weights: Weights, rows: np.ndarray, rate: np.ndarray
     usual = jax.config.jax_persistent_cache_min_compile_time_secs
     jax.config.update("jax_persistent_cache_min_compile_time_secs", math.inf)
     try:
-        return jax.jit(stored_forward).lower(weights, rows, rate).compile()
+        return jax.jit(stored_forward).lower(weights, rows, rate).compile(_QUICK_TO_COMPILE)
     finally:
         jax.config.update("jax_persistent_cache_min_compile_time_secs", usual)
 
