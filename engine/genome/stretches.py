@@ -23,6 +23,12 @@ def places_of(chromosomes: Integers, positions: Integers) -> Integers:
     return np.asarray(chromosomes, np.int64) << 32 | np.asarray(positions, np.int64)
 
 
+def _sorted_distinct(values: Integers) -> Integers:
+    """`np.unique` hashes first, which takes many times as long on every gene's exons."""
+    values = np.sort(values)
+    return values[np.diff(values, prepend=values[:1] - 1) != 0]
+
+
 @kernel
 def _look_up(
     chromosomes: Integers, positions: Integers, starts: Integers, values: Integers, signposts: Integers, found: Integers
@@ -67,7 +73,7 @@ class Spans(NamedTuple):
     label: Integers
 
     def cuts(self) -> Integers:
-        return np.unique(np.r_[1, self.first, self.last + 1])
+        return _sorted_distinct(np.r_[1, self.first, self.last + 1])
 
     def labels_of_stretches(self, starts: Integers) -> tuple[Integers, Integers]:
         """Each distinct pair of a stretch and a label that covers it, in order. `starts` must include `cuts()`."""
@@ -75,7 +81,7 @@ class Spans(NamedTuple):
         counts = np.searchsorted(starts, self.last + 1) - firsts
         if counts.sum() > MOST_OVERLAPS:
             raise InputError(f"the regions overlap in more than {MOST_OVERLAPS:,} places, the limit")
-        pairs = np.unique(ranges(firsts, counts) << 32 | np.repeat(self.label, counts))
+        pairs = _sorted_distinct(ranges(firsts, counts) << 32 | np.repeat(self.label, counts))
         return pairs >> 32, pairs & 0xFFFFFFFF
 
     def overlaps(self, chromosomes: Integers, positions: Integers) -> tuple[Integers, Integers]:
