@@ -1,6 +1,7 @@
 """What a block of features is. Each built-in one is a file in `blocks/`, and a user's own is made the same way."""
 
 import dataclasses
+import json
 import pkgutil
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -31,8 +32,8 @@ class Hits(NamedTuple):
 class Block(ABC):
     """Named columns, and a rule that says which of them each variant counts for.
 
-    A subclass sets `name`, and has `columns` and `assign`. If it has settings, make it a frozen dataclass whose fields
-    hold numbers, text and tuples: they are stored with cohorts and models.
+    A subclass sets `name`, and has `columns` and `assign`. Its attributes are its settings, which are stored with
+    cohorts and models: let them hold numbers, text and tuples, and never change. A frozen dataclass suits that.
 
     >>> class Strand(Block):
     ...     name = "strand"
@@ -51,7 +52,7 @@ class Block(ABC):
         _CLASSES[cls.__name__] = cls
 
     def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
+        return isinstance(other, Block) and type(other) is type(self) and other.definition() == self.definition()
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -91,10 +92,13 @@ class Block(ABC):
 
     def settings(self) -> dict[str, object]:
         """What is stored of the block: values that JSON can hold."""
-        fields: tuple[dataclasses.Field[object], ...] = (
-            dataclasses.fields(self) if dataclasses.is_dataclass(self) else ()
-        )
-        return {field.name: getattr(self, field.name) for field in fields}
+        if not dataclasses.is_dataclass(self):
+            return dict(vars(self))
+        return {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+
+    def definition(self) -> str:
+        """The class and its settings as text, which tells one block of a name from another."""
+        return json.dumps([type(self).__name__, self.settings()], default=_as_plain_value)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, object]) -> Self:
@@ -104,6 +108,12 @@ class Block(ABC):
     def default(cls, genome: Genome | None) -> Self:
         """The block that its bare name stands for."""
         return cls()
+
+
+def _as_plain_value(value: object) -> object:
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else repr(value)
 
 
 def as_tuples(value: object) -> object:
@@ -117,14 +127,15 @@ class StoredBlock(Block):
 
     name: str
     names: tuple[str, ...]
-    definition: str  # the block's class and settings, by which the real one is recognised
+    source: str  # the block's definition, by which the real one is recognised
 
     def columns(self, genome: Genome | None) -> Sequence[str]:
         return self.names
 
     def assign(self, variants: VariantTable) -> Integers:
         raise InputError(
-            f"the block {self.name!r} is the user's own, and its code is not stored; give it again, as in "
+            f"the block {self.name!r} is the user's own, and its code is not stored; give it again, with the same "
+            f"settings ({self.source[:200]}), as in "
             "`ingest(files, blocks=[...])` or `cohort.with_blocks([...])`"
         )
 

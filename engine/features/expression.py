@@ -11,10 +11,13 @@ from oncorigin.engine.arrays import Integers
 from oncorigin.engine.errors import InputError, name_some
 from oncorigin.engine.features.block import Block
 from oncorigin.engine.genome.builds import Genome
+from oncorigin.engine.runtime import log
 from oncorigin.engine.variants.table import VariantTable
 
 if TYPE_CHECKING:
     import polars as pl
+
+_MANY_VARIANTS = 1000  # among fewer, a rule may well match none
 
 
 class Expression(Block):
@@ -42,7 +45,9 @@ class Expression(Block):
         self.values = None if columns is None else tuple(map(str, columns))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Expression) and (self.name, self.settings()) == (other.name, other.settings())
+        if not isinstance(other, Expression):
+            return False
+        return (self.name, self.values) == (other.name, other.values) and self.expression.meta.eq(other.expression)
 
     __hash__ = Block.__hash__
 
@@ -63,6 +68,8 @@ class Expression(Block):
         if result.shape != (len(variants), 1):
             raise InputError(f"the block {self.name!r} must give shape ({len(variants)}, 1), and gave {result.shape}")
         values = result.to_series()
+        if len(values) >= _MANY_VARIANTS and not (values.any() if values.dtype == pl.Boolean else values.count()):
+            log.warning("The block %r counts no variant; `cohort.variants()` shows how values are spelled", self.name)
         if self.values is None:
             if values.dtype != pl.Boolean:
                 raise InputError(f"the block {self.name!r} gives {values.dtype}, not true or false, so needs `columns`")

@@ -1,6 +1,5 @@
 """The columns of a row of mutation counts: a genome, and blocks side by side."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -193,8 +192,7 @@ class Layout:
         """A built-in block as it is, and a user's as it is stored."""
         if isinstance(block, StoredBlock) or built_in_blocks().get(type(block).__name__) is type(block):
             return block
-        definition = json.dumps([type(block).__name__, block.settings()], default=repr)
-        return StoredBlock(block.name, tuple(block.columns(self.genome)), definition)
+        return StoredBlock(block.name, tuple(block.columns(self.genome)), block.definition())
 
     def to_json(self) -> dict[str, object]:
         blocks = map(self.stand_in, self.blocks)

@@ -30,7 +30,7 @@ def _context(variants: VariantTable) -> pl.Series:
 
 def variant_frame(variants: VariantTable) -> pl.DataFrame:
     columns = {
-        "sample": pl.Series(variants.sample),
+        "sample": _named(tuple(variants.names), variants.sample) if variants.names else pl.Series(variants.sample),
         "chrom": _named(CHROMOSOMES, variants.chromosome),
         "pos": pl.Series(variants.position).cast(pl.Int64),
         "ref": _allele(variants, "ref", variants.alleles >> 2),

@@ -65,6 +65,7 @@ class VariantTable:
     snvs: pa.Table | None
     indels: pa.Table | None
     indels_stored: Flags  # by sample; False where the number of indels is not known
+    names: Sequence[str] = ()  # of the samples, where the table is a cohort's
 
     def __len__(self) -> int:
         return int(self.offsets[-1])
@@ -203,7 +204,7 @@ class VariantTable:
         return (np.bincount(self.sample[flags], minlength=len(self.edges)) > 0) | (np.diff(self.offsets) == 0)
 
     def to_polars(self) -> pl.DataFrame:
-        """A row for each variant, with `sample` as a number. See `Cohort.variants` for the columns."""
+        """A row for each variant. See `Cohort.variants` for the columns."""
         from oncorigin.engine.variants.frame import variant_frame
 
         return variant_frame(self)

@@ -114,7 +114,7 @@ class MutationCohort(MutationContents):
         layout = replace(layout, blocks=tuple(blocks))  # a user's block that a model knows only by its stand-in
         if layout == self.layout:
             return self
-        kept = [block.name for block in layout.blocks if layout.stand_in(block) in own and layout.genome]
+        kept = [block.name for block in layout.blocks if block in self.layout.blocks and layout.genome]
         return self.with_tables(layout, **counted_tables(self, layout, stored_hits(self, kept), threads))
 
     def with_blocks(self, blocks: Blocks, threads: int | None = None) -> Self:

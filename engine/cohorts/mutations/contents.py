@@ -31,7 +31,7 @@ class MutationContents(Cohort):
     def variant_table(self) -> VariantTable:
         """Every variant, as the arrays that blocks read."""
         snvs, indels = (self.tables.get(name) if self.layout.genome else None for name in ("snvs", "indels"))
-        return VariantTable(self.layout.genome, self.edges, snvs, indels, self._indels_stored)
+        return VariantTable(self.layout.genome, self.edges, snvs, indels, self._indels_stored, self.samples)
 
     def variants(self) -> pl.DataFrame:
         """Every variant, by sample.
@@ -43,10 +43,7 @@ class MutationContents(Cohort):
         >>> cohort.variants().height == int(cohort.sizes.sum())  # this cohort has no indels
         True
         """
-        import polars as pl
-
-        frame = self._with_positions().to_polars()
-        return frame.with_columns(sample=pl.Series(self.samples).gather(frame["sample"]))
+        return self._with_positions().to_polars()
 
     def _with_positions(self) -> VariantTable:
         if not self.layout.genome:

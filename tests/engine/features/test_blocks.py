@@ -171,3 +171,27 @@ def test_recount_keeps_what_it_is_not_given(tmp_path):
     assert "chrX.0" in oncorigin.recount(cohort, bin_size=2_000_000).feature_names
     narrower = oncorigin.recount(cohort, sex_bins=False)
     assert (narrower.layout.bin_size, "chrX.0" in narrower.feature_names) == (500_000, False)
+
+
+def test_a_block_of_the_same_name_with_other_settings_is_counted_again(exomes):
+    class Below(Odd):
+        def __init__(self, limits):
+            self.limits = limits
+
+        def assign(self, variants):
+            return np.where(variants.allele_fraction < self.limits[1000], 0, -1)
+
+    def listed(last):
+        return Expression("odd", pl.col("pos").is_in([*range(50), *exomes.variants()["pos"][:last], *range(50)]))
+
+    limits = np.full(2000, 0.1)
+    for first, second in (
+        (Below(limits), Below(np.where(np.arange(2000) == 1000, 0.3, limits))),
+        (listed(1), listed(9)),
+    ):
+        again, fresh = exomes.with_blocks([first]).features(blocks=[second]), exomes.features(blocks=[second])
+        assert again.sum() == fresh.sum() > exomes.features(blocks=[first]).sum()
+
+
+def test_an_expression_sees_the_samples_names(exomes):
+    assert exomes.features(blocks=Expression("a", pl.col("sample") == "a")).ravel().tolist() == [3, 0, 0]
