@@ -96,7 +96,18 @@ class Model:
         network = self._untrained(self.details["shape"])
         set_weights(network, folders.unpack_arrays(self.tables["weights"]))
         network.eval()
+        if "trial" in self.tables:
+            stored = to_numpy(self.tables["trial"], "scores")
+            if not np.allclose(self.trial_scores(network), stored, rtol=1e-3, atol=1e-3, equal_nan=True):
+                raise InputError(f"{self.path}: the network is not the one that was trained: it gives other answers")
         return network
+
+    def trial_scores(self, network: Network) -> np.ndarray:
+        """Its answers to some made-up rows. They show a change in a user's code that the weights' shapes do not."""
+        from oncorigin.models.inference.scoring import log_probabilities
+
+        typical = np.pad(self.typical[:4], ((0, 0), (0, len(self.details["covariate_columns"]))), constant_values=1)
+        return log_probabilities(network, np.vstack([typical, typical / 100]), np.zeros(2 * len(typical)))
 
     def _untrained(self, shape: Mapping[str, object]) -> Network:
         from oncorigin.models.networks.adapted import ADAPTED, AdaptedNetwork, AdaptedShape

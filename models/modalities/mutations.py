@@ -80,9 +80,8 @@ class Mutations(Modality[MutationCohort, Layout]):
         from oncorigin.models.recipes.profiles import capped_sums
 
         sums, spans = capped_sums(cohort, rows, labels, types, threads), cohort.layout.spans
-        return (
-            1000 * sums / np.maximum(sums[:, spans.get("classes") or spans["spectrum"]].sum(axis=1, keepdims=True), 1)
-        )
+        counted = spans.get("classes") or spans.get("spectrum") or slice(None)  # as in `Layout.sizes`
+        return 1000 * sums / np.maximum(sums[:, counted].sum(axis=1, keepdims=True), 1)
 
     def frequency_tables(self, cohort: MutationCohort, rows: Integers, tissues: Texts) -> Mapping[str, pa.Table]:
         return carrier_tables(cohort, rows, tissues)

@@ -1,7 +1,10 @@
 """A user's own NNX module, as a network that can be trained, scored and explained."""
 
+import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from typing import TypedDict
 
 import jax
@@ -12,7 +15,7 @@ from flax import nnx
 from oncorigin.engine.errors import InputError
 from oncorigin.models.networks.base import Fixed, Network, Training
 
-type Constructor = Callable[[int, int, nnx.Rngs], nnx.Module]
+type Constructor = Callable[..., nnx.Module]  # of the number of features, the number of types and `rngs`
 OWN = "own"
 _TRIAL_ROWS = 251  # a prime, so that it is unlikely to be the length of another axis
 
@@ -49,6 +52,24 @@ class OwnNetwork(Network):
         return jnp.where(jnp.isnan(rows), rows, self.neutral[...])
 
 
+def _initialiser(constructor: Callable[..., object]) -> Callable[..., object]:
+    """The same arguments, where `inspect` can see them: a module's class shows only `*args, **kwargs`."""
+    if isinstance(constructor, partial):
+        return partial(_initialiser(constructor.func), *constructor.args, **constructor.keywords)
+    return partial(constructor.__init__, None) if isinstance(constructor, type) else constructor  # type: ignore[misc]
+
+
+def _construct(constructor: Constructor, features: int, types: int, rngs: nnx.Rngs) -> nnx.Module:
+    """Flax's own modules take `rngs` only by name."""
+    signature = inspect.signature(_initialiser(constructor), annotation_format=Format.STRING)
+    by_name = "rngs" in signature.parameters and signature.parameters["rngs"].kind != inspect.Parameter.POSITIONAL_ONLY
+    try:
+        given = signature.bind(features, types, rngs=rngs) if by_name else signature.bind(features, types, rngs)
+    except TypeError as error:
+        raise InputError(f"`network` must take the number of features, the number of types and rngs: {error}") from None
+    return constructor(*given.args, **given.kwargs)
+
+
 def build_own_network(constructor: Constructor, shape: OwnShape, seed: int) -> OwnNetwork:
     """Call the user's constructor, and check its module's shapes without running it."""
     features, types = shape["features"], shape["types"]
@@ -56,7 +77,7 @@ def build_own_network(constructor: Constructor, shape: OwnShape, seed: int) -> O
         raise InputError(
             "`network` must make the module, as in `lambda features, types, rngs: MyNet(features, types, rngs=rngs)`"
         )
-    module = constructor(features, types, nnx.Rngs(seed % 2**32))
+    module = _construct(constructor, features, types, nnx.Rngs(seed % 2**32))
     if not isinstance(module, nnx.Module) or not callable(module):
         raise InputError(f"`network` must return a Flax NNX module with a `__call__`, not {type(module).__name__}")
     batch = jax.ShapeDtypeStruct((_TRIAL_ROWS, features), jnp.float32)

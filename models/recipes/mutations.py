@@ -4,6 +4,7 @@ import numpy as np
 
 from oncorigin.engine.arrays import Floats
 from oncorigin.engine.cohorts.mutations import MutationCohort
+from oncorigin.engine.errors import InputError
 from oncorigin.engine.features.layout import Layout
 from oncorigin.models.covariates import read_covariates
 from oncorigin.models.guards.kinds import DECOY_OUTPUTS
@@ -41,10 +42,21 @@ def _set_averages(network: MutationNetwork, layout: Layout, by_type: Floats) -> 
         network.profiles.set_value(log_ratios(by_type[:, : layout.bins], _LEVELS))
 
 
+def _in_the_networks_order(cohort: MutationCohort, threads: int | None) -> MutationCohort:
+    """The network reads any bins first, then the spectrum, and all other columns as it reads genes."""
+    if not cohort.layout.channels:
+        raise InputError(
+            "the default recipe needs the block `spectrum`; add it, or use --recipe paper or a network of your own"
+        )
+    first = {"bins": 0, "spectrum": 1}
+    return cohort.with_blocks(sorted(cohort.layout.blocks, key=lambda block: first.get(block.name, 2)), threads)
+
+
 def mutation_setup(
     recipe: DefaultRecipe, cohort: MutationCohort, split: Split, seed: int, threads: int | None
 ) -> TrainingSetup:
     rows, types = split.rows(TRAIN), len(split.types)
+    cohort = _in_the_networks_order(cohort, threads)
     if (layout := with_hotspots(cohort, rows, _HOTSPOT_DONORS, _MOST_HOTSPOTS)) != cohort.layout:
         cohort = cohort.recount(layout, threads)
     columns, covariates = read_covariates(cohort, recipe.covariates)

@@ -149,7 +149,10 @@ class TrainingJob:
         if outcome.history:
             steps = np.arange(1, len(outcome.history["loss"]) + 1, dtype=np.int32)
             tables["history"] = to_table(step=steps, **outcome.history)
-        return Model(details, tables, constructor=setup.constructor)
+        model = Model(details, tables, constructor=setup.constructor)
+        if setup.constructor:
+            tables["trial"] = to_table(scores=model.trial_scores(model.network))
+        return model
 
     def _donor_tables(self, matched: Cohort) -> dict[str, pa.Table]:
         tables = seen_tables([matched] if self.uncut is None else [matched, self.uncut], self.split.parts)

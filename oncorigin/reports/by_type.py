@@ -51,12 +51,9 @@ def add_f1_and_confusion(page: Page, name: str, types: Sequence[str], results: S
     records = [
         {"type": type_, **dict(zip(rates, row.tolist(), strict=True))} for type_, row in zip(types, scores, strict=True)
     ]
-    page.figure(
-        f"{name}f1",
-        records,
-        "F1 of each type." if "depth" in results[0] else f"F1 of each type, by the share of {unit} kept.",
-        lambda: figures.heat_maps({"": scores}, types, rates, "F1"),
-    )
+    if len(results) > 1:  # else the table of types has it all
+        caption = "F1 of each type." if "depth" in results[0] else f"F1 of each type, by the share of {unit} kept."
+        page.figure(f"{name}f1", records, caption, lambda: figures.heat_maps({"": scores}, types, rates, "F1"))
     counts = [
         {**setting_of(result), "true_type": types[row], "predicted": types[column], "draws": int(count)}
         for result in results

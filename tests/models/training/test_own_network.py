@@ -6,12 +6,15 @@ from flax import nnx
 
 import oncorigin
 from oncorigin import InputError
+from oncorigin.models.recipes.default import DefaultRecipe
+from oncorigin.models.training.splits import make_split
 
 
 class Stateful(nnx.Module):
     """Has every kind of state: weights, running means, a random stream and a bare array."""
 
-    def __init__(self, features, types, rngs, units=32):
+    def __init__(self, features, types, rngs, units=32, activation=nnx.relu):
+        self.activation = activation
         self.hidden = nnx.Linear(features, units, rngs=rngs)
         self.norm = nnx.BatchNorm(units, momentum=0.9, rngs=rngs)
         self.dropout = nnx.Dropout(0.2, rngs=rngs)
@@ -19,7 +22,7 @@ class Stateful(nnx.Module):
         self.scale = jnp.ones(features)
 
     def __call__(self, rows):
-        return self.output(self.dropout(nnx.relu(self.norm(self.hidden(jnp.log1p(rows) * self.scale)))))
+        return self.output(self.dropout(self.activation(self.norm(self.hidden(jnp.log1p(rows) * self.scale)))))
 
 
 @pytest.fixture(scope="module")
@@ -47,6 +50,8 @@ def test_it_is_stored_without_code_and_opens_with_its_constructor(trained, cohor
         oncorigin.predict(path, cohort)
     with pytest.raises(InputError, match=r"has shape \(8,\), and the stored one \(32,\)"):
         oncorigin.Model.load(path, network=lambda *arguments: Stateful(*arguments, units=8))
+    with pytest.raises(InputError, match="it gives other answers"):
+        oncorigin.Model.load(path, network=lambda *arguments: Stateful(*arguments, activation=nnx.gelu))
 
 
 def test_callbacks_and_the_history_have_every_step(trained):
@@ -63,11 +68,31 @@ def test_hidden_probes_reach_an_own_network_as_their_means(array_cohort):
     assert oncorigin.evaluate(model, array_cohort, rates=[0.5])["results"][0]["accuracy"] > 0.9
 
 
+def test_a_block_of_ones_own_is_enough(cohort, simulation, tmp_path):
+    mine = cohort.with_blocks([oncorigin.blocks.Regions("mine", simulation.options["genes"])])
+    model = oncorigin.train(mine, network=nnx.Linear, optimizer=optax.adam(0.05), steps=60)  # `rngs` only by name
+    assert oncorigin.evaluate(model, mine, rates=[1])["results"][0]["accuracy"] > 0.5
+    few = mine.subset(range(2))
+    assert oncorigin.explain(model, few, tmp_path / "explained").feature_names == mine.feature_names
+    oncorigin.predict(model, few, report=tmp_path / "pages")
+    assert (tmp_path / "pages" / "SIM0001.html").exists()
+    assert oncorigin.train(mine, recipe="paper", epochs=1).layout == mine.layout
+    with pytest.raises(InputError, match="needs the block `spectrum`"):
+        oncorigin.train(mine)
+
+
+def test_the_default_network_gets_its_blocks_in_its_own_order(cohort):
+    shuffled = cohort.with_blocks(["drivers", "spectrum", "bins"])
+    setup = DefaultRecipe().setup(shuffled, make_split(shuffled, None, 0), 0, None)
+    assert list(setup.cohort.layout.spans)[:3] == ["bins", "spectrum", "drivers"]
+
+
 @pytest.mark.parametrize(
     ("network", "message"),
     [
         (lambda n, k, rngs: nnx.Linear(n, k + 1, rngs=rngs), r"returns shape \(rows, 6\) .* shape \(rows, 5\)"),
         (lambda n, k, rngs: nnx.Linear(7, k, rngs=rngs), r"fails on a batch of shape \(rows, \d+\).*\(7,\)"),
+        (lambda n, k: None, "must take the number of features"),
         (lambda n, k, rngs: print, "must return a Flax NNX module"),
     ],
 )
