@@ -112,7 +112,7 @@ class Decoys:
     """The shares of a step's rows that become each kind of example. The network's outputs end in `DECOY_OUTPUTS`."""
 
     artefacts: float = 0.06  # false calls alone
-    made_up: float = 0.07
+    made_up: float = 0.11
     soiled: float = 0.14  # tumours with false calls added, which keep their labels
 
     def disguise(

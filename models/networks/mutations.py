@@ -32,6 +32,7 @@ class MutationNetwork(Network):
     """One ensemble for every sparsity. It reads the bins through each type's regional profile."""
 
     uses_rate = True
+    decoys = Decoys()
 
     def __init__(self, shape: MutationShape, rng: np.random.Generator) -> None:
         self.bins, self.channels, self.genes = shape["bins"], shape["channels"], shape["genes"]
@@ -77,7 +78,7 @@ class MutationNetwork(Network):
             varied[name] = encoded[name] + pooled * encoded[name][partner]
         if self.extra_outputs:
             counts = {name: varied[name] for name in ("ratios", "spectrum", "genes")}
-            counts, targets = Decoys().disguise(counts, targets, training.fork(4))
+            counts, targets = self.decoys.disguise(counts, targets, training.fork(4))
             varied |= counts
         varied["spectrum"] *= jnp.exp(_SPECTRUM_JITTER * (2 * training.fork(3).uniform((rows, self.channels)) - 1))
         # A sample of unknown rate is unlikely to be one that would leave a typical tumour hardly an SNV.

@@ -18,6 +18,7 @@ from oncorigin.models.inference.prediction import Predictions
 from oncorigin.models.model import Model
 from oncorigin.models.networks.genome import GenomeShape
 from oncorigin.models.networks.mutations import MutationShape
+from oncorigin.models.seen import seen_tables, with_earlier
 from oncorigin.models.training.labels import number_labels
 from oncorigin.models.training.splits import TRAIN, VALIDATION
 from scripts.ready.cards import Card, Scores, recall_table, summary_table
@@ -100,11 +101,9 @@ def _compose(data: Data, build: str) -> Model:
         directions=profiles.directions.shape[1],
         coding=len(drivers.passengers),
     )
-    sheet = pl.DataFrame(data.cohort("cohorts/genomes", build).sheet).select("sample", "donor", part=SPLIT)
-    own = sheet.with_columns(signature=genomes.data_hashes).to_arrow().cast(spectrum.tables["samples"].schema)
     tables = {
         "weights": folders.pack_arrays(_weights(parts, profiles, rows, drivers)),
-        "samples": pa.concat_tables([spectrum.tables["samples"], own]).combine_chunks(),
+        **with_earlier(seen_tables([genomes], genomes.column(SPLIT)), spectrum.tables),
         "typical": to_table(mean=_typical(spectrum, profiles, rows, drivers).astype(np.float16)),
         **_carriers(data, drivers),
     }
@@ -163,5 +162,5 @@ def card(data: Data, models: dict[str, Model]) -> Card:
         "genome guards": f"With contexts:\n\n{guard_table(predict, calls, sheet, 'genome')}\n\n"
         f"Without contexts:\n\n{guard_table(predict, bare, sheet, 'genome')}",
     }
-    patients = f"{len(sheet)} held-out whole genomes of five tissues, from the consortium whose data trained the model"
+    patients = f"{len(sheet)} held-out PCAWG genomes of five tissues, read without contexts"
     return Card(sections, tests["100%, without contexts"].track_record(patients, outside=False))

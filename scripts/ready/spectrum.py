@@ -11,6 +11,7 @@ from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.features.blocks.substitutions import Spectrum
 from oncorigin.engine.genome.channels import CHANNELS
 from oncorigin.engine.sampling.plans import MILLION, RATE, SAMPLE, RandomDraws
+from oncorigin.models.guards.decoys import Decoys
 from oncorigin.models.guards.kinds import DECOY_OUTPUTS, EXOME_SPECTRUM, tissue_output
 from oncorigin.models.inference.prediction import Predictions
 from oncorigin.models.modalities.base import spread_rates
@@ -79,6 +80,10 @@ def _tickets(cohort: Cohort, labels: Integers) -> Integers:
     return np.repeat(np.arange(len(cohort)), np.round(chances * _TICKETS).astype(int))
 
 
+class _Network(MutationNetwork):
+    decoys = Decoys(made_up=0.07)  # fewer than by default: with 20 tissues known, few samples are of another
+
+
 class _WholeExomes(RandomDraws):
     """An exome is never thinned: what was left of it would look like any sparse genome."""
 
@@ -115,7 +120,7 @@ class _Recipe:
             members=_SIZES[channels]["members"],
             units=_SIZES[channels]["units"],
         )
-        network, rows = MutationNetwork(shape, np.random.default_rng(seed)), split.rows(TRAIN)
+        network, rows = _Network(shape, np.random.default_rng(seed)), split.rows(TRAIN)
         network.background.set_value((cohort.features(rows) / cohort.sizes[rows, None]).mean(axis=0, dtype=np.float32))
         network.typical.set_value(np.log(cohort.sizes[rows]).mean(keepdims=True, dtype=np.float32))
         # Users mostly bring whole samples, so a fifth of the draws are whole.

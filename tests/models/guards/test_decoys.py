@@ -25,7 +25,7 @@ def disguised(size, labels=None, with_contexts=True):
         "classes": spectrum.reshape(ROWS, 6, 16).sum(axis=2),
         "genes": np.eye(TYPES, dtype=np.float32)[labels],
     }
-    after, targets = jax.jit(decoys.Decoys().disguise)(blocks, targets_of(labels), TRAINING)
+    after, targets = jax.jit(decoys.Decoys(0.06, 0.14, 0.14).disguise)(blocks, targets_of(labels), TRAINING)
     return blocks, jax.tree.map(np.asarray, after), np.asarray(targets.allowed).argmax(axis=1)
 
 

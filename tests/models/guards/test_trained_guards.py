@@ -50,7 +50,7 @@ def test_false_calls_alone_get_no_call(model):
 
 
 def test_a_tumour_of_no_known_tissue_gets_no_call(model):
-    shape = SIGNATURES[1] * np.repeat(np.tile([3, 1, 1, 0.3], 6), 4)  # a known type, but for the base on the left
+    shape = SIGNATURES[1] * np.repeat([3, 0.3] * 3, 16)  # a known type, but for the shares of its classes
     strange = oncorigin.predict(model, spectra("strange", shape / shape.sum()))
     assert np.mean(strange.tissue_probabilities.max(axis=1) > 0.8) > 0.7  # without the guard, these would be calls
     assert strange.tissue_called.mean() < 0.25
