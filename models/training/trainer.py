@@ -124,7 +124,9 @@ class Trainer:
         loss, accuracy = self._validate(progress.state.weights)
         progress.history["validation_loss"][progress.step - 1] = loss
         progress.history["validation_accuracy"][progress.step - 1] = accuracy
-        if accuracy >= progress.best_accuracy:
+        # Guards are learned late, and the accuracy does not show them, so an early best gives way to any later check.
+        too_early = self.setup.extra_outputs and not self.patience and progress.best_step < 2 / 3 * self.setup.steps
+        if accuracy >= progress.best_accuracy or too_early:
             progress.best, progress.best_accuracy, progress.best_step = progress.state.weights, accuracy, progress.step
 
     def _record(self, progress: Progress, span: Span, losses: jax.Array) -> None:

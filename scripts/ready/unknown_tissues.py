@@ -40,10 +40,16 @@ def measure(data: Data) -> dict[str, str]:
     for name, (dealt, fits, steps) in _TRIALS.items():
         tissues = sorted(set(data.sheet(f"cohorts/{name}")["tissue"]))
         groups = [tissues[at::dealt] for at in range(fits)]
-        shares = pl.concat(_without(data, f"cohorts/{name}", group, steps) for group in groups).sort("called", descending=True)
+        shares = pl.concat(_without(data, f"cohorts/{name}", group, steps) for group in groups).sort(
+            "called", descending=True
+        )
         worst = ", ".join(
             f"{tissue} {called:.2f}" for tissue, called in shares.select("truth", "called").head(3).rows()
         )
-        head = {"cohort": f"`{name}`", "left out": f"{len(shares)} tissues, up to {len(groups[0])} at a time", "steps": f"{steps:,}"}
+        head = {
+            "cohort": f"`{name}`",
+            "left out": f"{len(shares)} tissues, up to {len(groups[0])} at a time",
+            "steps": f"{steps:,}",
+        }
         rows.append(head | shares.drop("truth").mean().row(0, named=True) | {"most called": worst})
     return {"unknown tissues": markdown(rows)}

@@ -42,6 +42,11 @@ def test_a_tissue_is_called_where_its_type_is_not_clear(model):
     assert record["reason"].startswith("the tissue is clear")
 
 
+def test_the_kept_weights_are_from_late_in_training(model):
+    """Here the validation accuracy peaks at the first check, when the guards are not yet learned."""
+    assert model.details["settings"]["best_step"] > 160
+
+
 def test_false_calls_alone_get_no_call(model):
     for shape in SHAPES.values():
         assert not oncorigin.predict(model, spectra("noise", shape)).tissue_called.any()
@@ -50,7 +55,7 @@ def test_false_calls_alone_get_no_call(model):
 
 
 def test_a_tumour_of_no_known_tissue_gets_no_call(model):
-    shape = SIGNATURES[1] * np.repeat([3, 0.3] * 3, 16)  # a known type, but for the shares of its classes
+    shape = SIGNATURES[1] * np.repeat(np.tile([3, 1, 1, 0.3], 6), 4)  # a known type, but for the base on the left
     strange = oncorigin.predict(model, spectra("strange", shape / shape.sum()))
     assert np.mean(strange.tissue_probabilities.max(axis=1) > 0.8) > 0.7  # without the guard, these would be calls
     assert strange.tissue_called.mean() < 0.25
