@@ -10,6 +10,7 @@ import oncorigin
 from bench.cohorts import DATA, real
 from bench.measure import Setting, Table
 from oncorigin.engine.arrays import Floats
+from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.models.evaluation.evaluator import Evaluator
 from oncorigin.models.inference.scoring import joined
 
@@ -72,7 +73,7 @@ def compare(source: oncorigin.Model, cohort: oncorigin.Cohort, labs: int, steps:
 
 
 def run(setting: Setting) -> Iterator[Table]:
-    if setting.quick or not (exomes := real("exomes", setting)):
+    if setting.quick or not isinstance(exomes := real("exomes", setting), MutationCohort):
         yield Table("fine_tuning: skipped, since it needs the public cohorts and a full run", [])
         return
     source = oncorigin.train(exomes.with_assays("exome"), split="split1", covariates=["sex"])
