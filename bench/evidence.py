@@ -138,7 +138,11 @@ def trial(case: Case, column: str, steps: int | None) -> Trial:
         figures["boosted trees"] = boosted_trees(model, case.cohorts, column, steps or 600)
     if "gene_bins" in model.layout.spans:
         figures["callers agree"] = agreement(model, tested, column)
-    return Trial(whole_answers(model, tested, np.flatnonzero(tested.column(column) == TEST)), figures)
+    evaluator = Evaluator(model, tested, np.flatnonzero(tested.column(column) == TEST), draws=3)
+    (_, hidden), (_, told) = evaluator.answers(1.0)
+    figures["rate hidden"] = float(hidden.right.mean())
+    figures["25% kept"] = float(list(evaluator.answers(0.25))[-1][1].right.mean())
+    return Trial(told, figures)
 
 
 def summary(case: Case, trials: Sequence[Trial]) -> Record:
@@ -151,6 +155,8 @@ def summary(case: Case, trials: Sequence[Trial]) -> Record:
         "floor": case.floor,
         "split1 alone": float(trials[0].answers.right.mean()),
         "boosted trees": means.get("boosted trees"),
+        "rate hidden": means["rate hidden"],
+        "25% kept": means["25% kept"],
         "ECE": metrics.calibration_error(pooled.right, pooled.probabilities.max(axis=1)),
         "callers agree": means.get("callers agree"),
         "CPU seconds": round(means["CPU seconds"]),

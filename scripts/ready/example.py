@@ -10,6 +10,7 @@ from scripts.ready.data import Data
 from scripts.ready.false_calls import false_calls, shape_of
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "simulated_exome.vcf"
+_DOUBLETS = 12  # CC>TT: without contexts, they are what tells sunlight from formalin
 _BRAF_V600E = {"sample": "", "chrom": "7", "pos": 140453136, "ref": "A", "alt": "T", "context": "CAC"}
 
 
@@ -26,7 +27,8 @@ def write_example(data: Data) -> None:
     weighted = even.with_columns(megabase).join(density, on="megabase", how="left", maintain_order="left")
     weights = weighted.select(pl.col("snvs").fill_null(0) / pl.len().over("megabase")).to_series().to_numpy()
     chosen = np.random.default_rng(0).choice(len(even), 300, replace=False, p=weights / weights.sum())
-    calls = pl.concat([even[chosen], pl.DataFrame([_BRAF_V600E])])
+    doublets = even[chosen].filter(ref="C", alt="T").head(_DOUBLETS).with_columns(pl.col("pos") + 1)
+    calls = pl.concat([even[chosen], doublets, pl.DataFrame([_BRAF_V600E])])
     rows = sorted(calls.drop("sample", "context").rows(), key=lambda row: (CHROMOSOMES.index(row[0]), row[1]))
     lines = [
         "##fileformat=VCFv4.2",
