@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from oncorigin.workflows.predict import predict as predict
     from oncorigin.workflows.study import study as study
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names are imported on first use, so that `--help` loads no Numba and ingest no JAX.
 _HOMES = {
