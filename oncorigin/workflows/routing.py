@@ -16,7 +16,6 @@ from oncorigin.engine.io.output import PathLike
 from oncorigin.engine.io.sheet.values import spell_age, spell_sex
 from oncorigin.engine.runtime import log
 from oncorigin.engine.storage.folders import is_stored
-from oncorigin.models.inference.ready import is_ready_name
 from oncorigin.models.modalities import MODALITIES
 from oncorigin.models.model import Model, as_model
 
@@ -69,9 +68,8 @@ def _read_files(model: Model | None, inputs: object, reading: Options) -> list[t
     """A cohort for each kind of data and each build, with its samples' files. `model` is None for `auto`."""
     from oncorigin.engine.ingest.apart import ingest_apart
 
-    if model is None and is_ready_name("methylation"):  # the only ready model that asks anything of the reader
-        model = Model.load("methylation")
-    options = {**(model.modality.reading_options(model.layout) if model else {}), **reading}
+    model = model or Model.load("methylation")  # the only ready model that asks anything of the reader
+    options = {**model.modality.reading_options(model.layout), **reading}
     parts = ingest_apart(inputs, **options)
     return [(cohort, np.array([files.get(name, "") for name in cohort.samples], object)) for cohort, files in parts]
 
