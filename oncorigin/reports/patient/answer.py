@@ -66,10 +66,12 @@ def _validation_record(model: Model, size: int) -> list[str]:
 
 
 def _type_note(types: list[Candidate], tissue: str, is_called: bool) -> str:
-    listed = [f"{name} ({chance(probability)})" for name, probability in types[:_SHOWN_TYPES] if probability >= 0.05]
-    if not listed or [name for name, _ in types] == [tissue]:
+    """A type that is named after its tissue says nothing more than the tissue does."""
+    likely = [kind for kind in types[:_SHOWN_TYPES] if kind.probability >= 0.05 and kind.name != tissue]
+    listed = [f"{name} ({chance(probability)})" for name, probability in likely]
+    if not listed or (is_called and types[0].name == tissue):
         return ""
-    return f"Type: {listed[0]}" if is_called else f"The type is not clear. Most likely: {'; '.join(listed)}"
+    return f"Type: {listed[0]}" if is_called else f"The type is not clear. Possible: {'; '.join(listed)}"
 
 
 def answer_of(model: Model, names: Names, predictions: Predictions, sample: int) -> Answer:
