@@ -11,7 +11,7 @@ import numpy as np
 from oncorigin.engine.arrays import Flags, Floats, Integers, Texts
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.models.devices import Device
-from oncorigin.models.guards.kinds import GUARDS, REFUSED_AT
+from oncorigin.models.guards.kinds import GUARDS, REFUSED_AT, tissue_of_output
 from oncorigin.models.inference.advice import what_would_help
 from oncorigin.models.inference.limits import Doubts
 from oncorigin.models.inference.scoring import Scored, Scorer, joined
@@ -41,7 +41,7 @@ def _score_whole(scorer: Scorer, matched: Cohort, rate: float, threads: int | No
 def answers_and_doubts(model: Model, scored: Scored) -> tuple[Floats, Doubts]:
     """The probabilities of the types and of the tissues without one, which add up to 1; and those of the guards."""
     names = model.details["extra_outputs"]
-    is_guard = np.array([name in GUARDS for name in names], bool)
+    is_guard = np.array([tissue_of_output(name) is None for name in names], bool)  # a recipe may add its own
     of_types = (1 - scored.extra.sum(axis=1, keepdims=True, dtype=float)).clip(1e-6)
     answers = np.hstack([model.calibration.probabilities(scored) * of_types, scored.extra[:, ~is_guard]])
     doubts = {name: scored.extra[:, at] for at, name in enumerate(names) if is_guard[at]}
@@ -54,7 +54,7 @@ def _unfit(model: Model, cohort: Cohort, matched: Cohort, doubts: Doubts, thread
     for at in np.flatnonzero((matched.sizes > model.limits.most) & (reasons == "")):
         reasons[at] = model.limits.wrong_size(matched.sizes[at])
     for name, shares in doubts.items():
-        if GUARDS[name].refuses:
+        if name in GUARDS and GUARDS[name].refuses:
             reasons[(shares >= REFUSED_AT) & (reasons == "") & model.limits.covers(matched.sizes)] = GUARDS[name].reason
     return reasons
 

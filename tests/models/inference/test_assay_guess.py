@@ -30,7 +30,9 @@ def test_an_assay_is_refused_as_soon_as_it_is_ruled_out(cohort):
 def test_neither_the_declared_assay_nor_the_positions_can_be_overruled(cohort):
     assert all("given as exome" in reason for reason in wrong_assays(cohort.with_assays("exome"), [GENOME]))
     assert "lie as in exome data" in wrong_assays(cohort.with_assays("genome"), [GENOME])[1]
-    assert (wrong_assays(cohort.with_assays("IMPACT468"), [PANEL]) != "").tolist() == [True, False, False, False, True]
+    as_panels = wrong_assays(cohort.with_assays("IMPACT468"), [PANEL])
+    assert (as_panels != "").tolist() == [True, True, False, False, True]
+    assert "IMPACT468" in as_panels[1]  # an exome's variants lie outside the panel that was declared
 
 
 @needs_data
