@@ -17,6 +17,7 @@ _DILUTED_SHARE = 0.3
 _GENE_DROPOUT = 0.15
 _SPECTRUM_JITTER = 0.2
 _MOST_MIXED = 0.4
+_RAREST_INDELS = 0.001  # the least share of the training indels that a class must have to be read
 _SURELY_AN_INDEL = 50  # a tumour with as many SNVs nearly always has one
 
 
@@ -69,6 +70,8 @@ class CodingNetwork(Network):
         """`held_out` has profiles without each fold's donors. Row i of a training step is of fold i % folds."""
         blocks = split_columns(self.blocks, rows)
         encoded = {name: blocks[name] for name in SUMMARIES if name in blocks}
+        # Callers differ in how they write rare kinds of indel, and training cannot show what one means.
+        encoded["indels"] *= split_columns(self.blocks, self.average[...])["indels"] >= _RAREST_INDELS
         encoded["genes"] = listed_columns(blocks)[..., self.read[...].astype(int)]
         for name in blocks.keys() & REGIONAL:
             profiles = self.profiles[...][None] if held_out is None else held_out
@@ -170,10 +173,10 @@ class CodingNetwork(Network):
         inputs = self._inputs(projected, training)
         if not training:
             return self.ensemble(inputs, None)
-        inputs, odds = (
-            own + projected["mixed"] * (jnp.roll(own, 1, axis=0) - own) for own in (inputs, projected["odds"])
-        )
-        return self.ensemble(inputs, training) + odds
+        # Odds are mixed as the targets are. Mixing their logs would teach the network that a blank means the opposite.
+        pair = inputs, jnp.exp(projected["odds"])
+        inputs, odds = (own + projected["mixed"] * (jnp.roll(own, 1, axis=0) - own) for own in pair)
+        return self.ensemble(inputs, training) + jnp.log(odds + 1e-12)
 
     def baseline(self, rows: jax.Array) -> jax.Array:
         """The average tumour with as many variants, and none in a gene."""

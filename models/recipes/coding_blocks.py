@@ -28,6 +28,7 @@ _SAMPLED_SNVS = 200
 _TELLING_SNVS = 20
 _CODING_SHARE = 0.25  # of an exome's SNVs, at the least; a genome has 0.01
 _TARGETED_SAMPLES = 0.1
+_ODD_SHARE = 0.02  # fewer samples that look like another assay are odd ones of the usual assay
 _MOST_GENES, _MOST_HOTSPOTS, _HOTSPOT_DONORS = 300, 600, 3
 _ORDINARY_BURDEN = 300
 _OTHER_GENES_WEIGHT = 1 / 3  # a difference between types in a gene not known for cancer is often one between callers
@@ -67,8 +68,10 @@ def assay_kinds(cohort: MutationCohort) -> Texts:
     origins = cohort.column_or("cohort", "")
     for origin in set(origins):
         undeclared = (origins == origin) & (kinds == UNKNOWN)
-        usual = Counter([*guessed[undeclared & (cohort.sizes > 0)]] or [PANEL]).most_common(1)[0][0]
-        kinds[undeclared] = np.where(cohort.sizes >= _TELLING_SNVS, guessed, usual)[undeclared]
+        votes = Counter([*guessed[undeclared & (cohort.sizes > 0)]] or [PANEL])
+        common = [kind for kind, count in votes.items() if count >= _ODD_SHARE * votes.total()]
+        is_clear = (cohort.sizes >= _TELLING_SNVS) & np.isin(guessed, common)
+        kinds[undeclared] = np.where(is_clear, guessed, votes.most_common(1)[0][0])[undeclared]
     return kinds
 
 
@@ -131,7 +134,7 @@ def coding_layout(cohort: MutationCohort, split: Split, kinds: Texts) -> Layout:
     blocks += ["indels", "doublets", *["allele_fractions"] * variants.has("allele_fraction"), Coding(genes)]
     blocks += [Consequences(genes)] * variants.has("consequence")
     blocks += [learn_hotspots(cohort, rows, genes, _MOST_HOTSPOTS), *users_blocks(cohort.layout)]
-    if GENOME in kinds[rows]:
+    if np.sum(kinds[rows] == GENOME) > np.sum(kinds[rows] == EXOME) / 10:  # the profiles are from one kind
         blocks.append("bins")
     elif EXOME in kinds[rows]:
         blocks.append("gene_bins")

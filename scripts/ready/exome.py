@@ -47,9 +47,13 @@ def train(data: Data) -> dict[str, Model]:
     others = (
         donors(data, "panels", calibrates=False)
         .filter(pl.col("tissue").is_in(set(sheet["tissue"])))
-        .drop("cancer_type")
+        .with_columns(cancer_type=pl.lit(""))
     )
-    panels = ingested(data, data.table("cohorts/panels").drop("vaf"), others, "panels", copy_number=False)
+    # TCGA has next to no complex indels, so one would mark a tumour as a panel's.
+    ref, alt = pl.col("ref"), pl.col("alt")
+    is_simple = (ref == "-") | (alt == "-") | (ref.str.len_chars() == alt.str.len_chars())
+    simple = data.table("cohorts/panels").drop("vaf").filter(is_simple)
+    panels = ingested(data, simple, others, "panels", copy_number=False)
     blood = blood_alone(data, "exome")
     plan = Plan(
         [*views, View(panels, 3), View(blood, 1)],
@@ -57,7 +61,7 @@ def train(data: Data) -> dict[str, Model]:
         blocks=["gene_bins"],
         genes=300,
         hotspots=500,
-        most_read=1500,
+        most_read=1450,
         steps=1500 if data.draft else 3000,
         lowest_rate=0.08,
         draw_steps=Steps(blood=blood_to_add(data), blood_share=0.1),

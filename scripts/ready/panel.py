@@ -38,7 +38,7 @@ _GENOME = BUILDS["GRCh37"]
 _PLASMA_PANEL = "ACCESS129"
 _TERT_PROMOTER = (CHROMOSOMES.index("5") << 32) + np.array([1_295_150, 1_295_350])
 _MADE_UP_PANELS = 12
-_CALL_AT = 0.78  # on validation donors, 0.8 calls barely 40% of the samples, and at 0.75 under 94% are right
+_CALL_AT = 0.72  # on validation donors, 0.8 calls under 40% of the samples, and 0.7 gets under 94% of the calls right
 _TUMOUR_FRACTIONS = (*[1.0] * 17, 0.02, 0.01, 0.005)  # at 1,000 reads, the last loses a third of the clonal variants
 
 

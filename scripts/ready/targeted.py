@@ -146,6 +146,7 @@ class Plan:
         parts = cohort.column(SPLIT)
         types, tissues = types_and_tissues(cohort, parts == TRAIN)
         split = Split(parts, types, tissues, allowed_types(cohort, types, tissues), SPLIT)
+        assert set(types) == set(cohort.labels[cohort.column("cohort") == self.prior]), "another cohort added types"
         genes = telling_genes(cohort, split, cancer_genes(), self.genes)
         hotspots = learn_hotspots(cohort, split.rows(TRAIN), genes, self.hotspots)
         hotspots = hotspots.also_on("GRCh38", data.chain("GRCh38").lift_places)

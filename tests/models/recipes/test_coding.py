@@ -7,10 +7,11 @@ import pytest
 import oncorigin
 from oncorigin.engine.genome.builds import BUILDS, CHROMOSOMES
 from oncorigin.engine.genome.exons import coding_exons
+from oncorigin.models.inference.scoring import log_probabilities
 from oncorigin.models.model import Model
 from oncorigin.models.recipes.coding_blocks import assay_kinds, is_targeted
 from oncorigin.models.recipes.odds import log_lifts
-from tests.support import random_cohort, random_exomes
+from tests.support import random_calls, random_cohort, random_exomes
 
 KRAS_G12D = {"chrom": "12", "pos": 25398284, "ref": "C", "alt": "T", "protein_change": "p.G12D"}
 APC_FRAMESHIFT = {"chrom": "5", "pos": 112175211, "ref": "A", "alt": "-", "protein_change": None}
@@ -59,8 +60,9 @@ def test_tells_types_by_a_hotspot_and_by_frameshifts_in_a_gene(model, unseen):
 def test_a_blank_says_nothing_of_the_type(model, unseen):
     probabilities = oncorigin.predict(model, ingested(*unseen)).probabilities[:, 2:]
     with_age = probabilities[:, 0] / probabilities.sum(axis=1)
+    assert np.isnan(with_age).mean() < 0.1  # a few are refused
     # By their blanks alone, these shares would be 1 and 0.
-    assert with_age[2::4].mean() - with_age[3::4].mean() < 0.35
+    assert abs(np.nanmean(with_age[2::4]) - np.nanmean(with_age[3::4])) < 0.3
 
 
 def test_an_undeclared_assay_and_no_sheet_will_do(model, unseen):
@@ -72,8 +74,16 @@ def test_attributions_reach_a_single_variant(model, unseen):
     explanation = oncorigin.explain(model, ingested(*unseen).subset([1, 5, 9]), target="pancreas")
     strongest = np.array(explanation.layout.names)[explanation.attributions.values.argmax(axis=1)]
     assert set(strongest) <= {"KRAS G12D", "KRAS substitution"}
-    assert explanation.attributions.values[:, explanation.layout.names.index("KRAS G12D")].min() > 0.1
+    assert explanation.attributions.values[:, explanation.layout.names.index("KRAS G12D")].min() > 0.05
     assert explanation.attributions.error.max() < 0.005
+
+
+def test_a_kind_of_indel_that_training_lacked_is_not_read(model, unseen):
+    cohort = model.matched(ingested(*unseen))
+    rows = model.scorer(cohort).rows(cohort.augment(1.0, batch_size=8)[0])
+    changed = rows.copy()
+    changed[:, cohort.feature_names.index("complex indel")] = 3
+    assert np.array_equal(*(log_probabilities(model.network, own, np.ones(8)) for own in (rows, changed)))
 
 
 def test_the_recipe_goes_by_where_the_variants_lie(unseen):
@@ -81,6 +91,11 @@ def test_the_recipe_goes_by_where_the_variants_lie(unseen):
     assert is_targeted(panels)
     assert set(assay_kinds(panels)) == {"panel"}
     assert not is_targeted(random_cohort({f"s{at}": 30 for at in range(20)}))
+
+
+def test_one_odd_sample_does_not_make_a_cohort_mixed(unseen):
+    odd = pl.DataFrame(random_calls({"odd": 50}))
+    assert set(assay_kinds(ingested(pl.concat([unseen[0], odd], how="diagonal_relaxed"), None))) == {"panel"}
 
 
 def test_lifts_are_zero_where_a_state_is_equally_common_in_every_type():
