@@ -32,9 +32,15 @@ from scripts.ready.targeted import (
 _GUARD_TUMOURS = 400
 
 
+def _without_complex_indels(calls: pl.DataFrame) -> pl.DataFrame:
+    """Only some call sets have them, so one would tell the source. The network ignores a class that training lacks."""
+    ref, alt = pl.col("ref"), pl.col("alt")
+    return calls.filter((ref == "-") | (alt == "-") | (ref.str.len_chars() == alt.str.len_chars()))
+
+
 def train(data: Data) -> dict[str, Model]:
     sheet = donors(data, "exomes", calibrates=True).with_columns(assay=pl.lit("exome"))
-    exomes = ingested(data, exome_calls(data), sheet, "exomes", copy_number=True)
+    exomes = ingested(data, _without_complex_indels(exome_calls(data)), sheet, "exomes", copy_number=True)
     training = training_part(exomes)
     views = caller_views(training, assay_kinds(training))
     # Users mostly bring places and alleles alone, from a caller that is not TCGA's.
@@ -49,10 +55,7 @@ def train(data: Data) -> dict[str, Model]:
         .filter(pl.col("tissue").is_in(set(sheet["tissue"])))
         .with_columns(cancer_type=pl.lit(""))
     )
-    # TCGA has next to no complex indels, so one would mark a tumour as a panel's.
-    ref, alt = pl.col("ref"), pl.col("alt")
-    is_simple = (ref == "-") | (alt == "-") | (ref.str.len_chars() == alt.str.len_chars())
-    simple = data.table("cohorts/panels").drop("vaf").filter(is_simple)
+    simple = _without_complex_indels(data.table("cohorts/panels").drop("vaf"))
     panels = ingested(data, simple, others, "panels", copy_number=False)
     blood = blood_alone(data, "exome")
     plan = Plan(

@@ -63,7 +63,7 @@ def test_sex_and_prior_reweight_the_types(tmp_path):
     for sex, ruled_out in (("male", {"CESC", "OV", "UCEC", "UCS"}), ("F", {"PRAD", "TGCT"})):
         shares = oncorigin.predict(model, calls, sex=sex).probabilities[0]
         assert {name for name, share in zip(model.types, shares, strict=True) if not share} == ruled_out
-    weights = np.arange(32.0) * model.details["trained_on"]
+    weights = np.arange(32.0) * model.details["settings"]["answer_shares"]
     prior = write(
         tmp_path / "p.csv",
         "type,weight\n"
