@@ -71,7 +71,7 @@ def race(repeats: int, *runs: tuple[float, Callable[[], object]] | None) -> list
     return rates
 
 
-def execute(*command: object, cwd: Path | None = None, **environment: str) -> str:
+def execute(*command: object, cwd: Path | str | None = None, **environment: str) -> str:
     done = subprocess.run(
         list(map(str, command)), capture_output=True, text=True, cwd=cwd, env=os.environ | environment
     )

@@ -13,9 +13,9 @@ from bench.measure import Row, Setting, cli, execute, race
 def run(setting: Setting) -> Iterator[Row]:
     folder = setting.scratch / "large"
     files = list(Genome(GENOME.lengths).vcfs(folder / "calls", [3000] * setting.pick(20, 1000)))
-    one = partial(cli, "predict", "exome", files[0])
+    one = partial(cli, "predict", "genome", files[0])
     imports = partial(execute, sys.executable, "-c", "import jax, flax, polars")
-    every = partial(cli, "predict", "exome", folder / "calls")
+    every = partial(cli, "predict", "genome", folder / "calls")
     ingest = partial(cli, "ingest", folder / "calls", "-o", folder / "cohort", "--force")
     entries = (1, one), (1, imports), (len(files), every), (len(files), ingest)
     race(1, entries[0], entries[2])  # fills the caches

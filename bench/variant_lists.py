@@ -71,5 +71,9 @@ def list_accuracy(cohort: MutationCohort, recipe: Recipe) -> float:
         jax.block_until_ready(params)
     network, answers = nnx.merge(graph, params), []
     for batch in setup.cohort.draws(Copies(rows), batch_size=_BATCH_SIZE, layout="variants", max_variants=length):
-        answers.append(network(batch.columns, facts(cohort.sizes[batch.sample], batch.rate), None).argmax(axis=1))
+        answers.append(
+            network(
+                jnp.asarray(batch.columns), jnp.asarray(facts(cohort.sizes[batch.sample], batch.rate)), None
+            ).argmax(axis=1)
+        )
     return float(np.mean(np.concatenate(answers) == split.labels[rows]))

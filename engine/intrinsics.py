@@ -42,7 +42,7 @@ def multiply_wide(_: object, left: types.Type, right: types.Type) -> Typed:
 
 
 @intrinsic
-def prefetch(_: object, array: types.Type, index: types.Type) -> Typed:
+def prefetch(_: object, array: types.Array, index: types.Type) -> Typed:
     """Start loading `array[index]` into the cache. An index out of bounds is harmless."""
 
     def generate(context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values) -> ir.Value:
@@ -57,7 +57,7 @@ def prefetch(_: object, array: types.Type, index: types.Type) -> Typed:
 
 
 @intrinsic
-def fetch_add(_: object, counters: types.Type, index: types.Type, amount: types.Type) -> Typed:
+def fetch_add(_: object, counters: types.Array, index: types.Type, amount: types.Type) -> Typed:
     """Atomically add to an int64 counter and return its earlier value."""
 
     def generate(context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values) -> ir.Value:
@@ -105,7 +105,7 @@ def copy_chosen(
     """
 
     def generate(context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values) -> ir.Value:
-        is_wide = "+avx512vbmi2" in context.codegen().magic_tuple()[2].split(",")
+        is_wide = "+avx512vbmi2" in context.codegen().magic_tuple()[2].split(",")  # type: ignore[attr-defined]
         compress, items = (
             _compress_in_hardware if is_wide else _compress_by_shuffles,
             (512 if is_wide else 128) // width,
@@ -119,12 +119,12 @@ def copy_chosen(
             end = builder.add(end, builder.ctpop(choice))
         return end
 
-    width = source.dtype.bitwidth
+    width = source.dtype.bitwidth  # type: ignore[attr-defined]
     return types.uint64(target, types.uint64, source, types.uint64, types.uint64), generate
 
 
 @intrinsic
-def find_byte(_: object, data: types.Type, byte: types.Type, start: types.Type, stop: types.Type) -> Typed:
+def find_byte(_: object, data: types.Array, byte: types.Type, start: types.Type, stop: types.Type) -> Typed:
     """The index of the first `byte` in `data[start:stop]`, or `stop`: the C library's vectorised memchr."""
 
     def generate(context: BaseContext, builder: ir.IRBuilder, signature: Signature, args: Values) -> ir.Value:

@@ -23,6 +23,7 @@ from numba.core.serialize import dumps
 i64: Any = numba.int64
 u32: Any = numba.uint32
 u64: Any = numba.uint64
+_njit: Any = numba.njit  # its annotations leave out options that we need
 
 
 def _names_in(code: CodeType) -> Iterator[str]:
@@ -149,7 +150,7 @@ def _refuse_call(*arguments: object) -> None:
 def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile `function` to run without the GIL, cached on disk where a folder is writable."""
     assert isinstance(function, FunctionType)
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = _njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # Numba found no folder to cache in
         compiled._cache = _KernelCache(function)
     return compiled
@@ -160,7 +161,7 @@ def step(function: Callable[..., object]) -> Any:
 
     It gets no entry from Python, since those took a third of the first run's time.
     """
-    options: Any = {"error_model": "numpy", "_nrt": False, "forceinline": True, "pipeline_class": _StepCompiler}
-    compiled: Any = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
+    options = {"error_model": "numpy", "_nrt": False, "forceinline": True, "pipeline_class": _StepCompiler}
+    compiled = _njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
     compiled._insert, compiled._compile_for_args = lambda *_: None, _refuse_call  # a call would jump to address 0
     return compiled

@@ -77,9 +77,9 @@ class _WithoutPandas:
 def _keep_pandas_out() -> None:
     import pyarrow as pa
 
-    sys.meta_path.insert(0, finder := _WithoutPandas())  # type: ignore[arg-type]
+    sys.meta_path.insert(0, finder := _WithoutPandas())
     pa.array([0])  # Arrow looks only once
-    sys.meta_path.remove(finder)  # type: ignore[arg-type]
+    sys.meta_path.remove(finder)
 
 
 def _parameter(name: str, option: Option) -> inspect.Parameter:
