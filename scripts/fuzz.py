@@ -1,6 +1,6 @@
 """Damage the files of tests/cases at random and ingest them. Anything but an `InputError`, or a hang, is a fault.
 
-    NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=/tmp/checked python scripts/fuzz.py vcf --minutes 10
+    NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR="$(mktemp -d)" python scripts/fuzz.py vcf --minutes 10
 
 With those settings a kernel that reads outside an array raises too. Each input that shows a new fault is saved.
 """
