@@ -7,7 +7,6 @@ import numpy as np
 from oncorigin.engine.arrays import Floats
 from oncorigin.engine.cohorts.base import Cohort
 from oncorigin.engine.features.blocks.coding import Coding
-from oncorigin.engine.features.layout import Layout
 
 COVERS, COVERS_PREFIX = "covers", "covers:"  # the share of a gene's coding bases that the sample's assay sequences
 _COVERED_GENES = 100
@@ -15,7 +14,7 @@ _COVERED_GENES = 100
 
 def _covers(cohort: Cohort) -> tuple[list[str], Floats]:
     """For the first genes of the block `coding`, which a recipe orders by how much they tell."""
-    coding = cohort.layout.block_of(Coding) if isinstance(cohort.layout, Layout) else None
+    coding = cohort.layout.block_of(Coding) if Coding.name in cohort.layout.spans else None
     genes = coding.genes[:_COVERED_GENES] if coding else ()
     shares = {assay: assay.covers(genes) for assay in set(cohort.assays)}
     return [COVERS_PREFIX + gene for gene in genes], np.array([shares[assay] for assay in cohort.assays], np.float32)

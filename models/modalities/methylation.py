@@ -54,7 +54,17 @@ class Methylation(Modality[MethylationCohort, ProbeLayout]):
     evaluation_rates = (0.1, 0.25, 0.5, 1.0)
     sparse_rate = 0.5
     rate_can_be_told = False
-    refused_options = ("architecture", "noise", "noise_spectrum", "targets", "tumour_fraction", "depth", "blood")
+    refused_options = (
+        "assay",
+        "copy_number",
+        "architecture",
+        "noise",
+        "noise_spectrum",
+        "targets",
+        "tumour_fraction",
+        "depth",
+        "blood",
+    )
 
     def draw_range(self, cohort: MethylationCohort, rows: Integers, noise: float) -> DrawRange:
         lowest = min(max(0.01, 5 / cohort.layout.width), 0.5)

@@ -27,7 +27,7 @@ def log_lifts(counts: Floats) -> Floats:
 
     >>> np.exp(log_lifts(np.array([[998.0, 0], [0, 998]]))).round(2)
     array([[2., 0.],
-           [0., 2.]])
+           [0., 2.]], dtype=float32)
     """
     overall = (counts.sum(axis=-1, keepdims=True) + 1e-9) / (counts + 1e-9).sum(axis=(-2, -1), keepdims=True)
     own = (counts + _PRIOR_SAMPLES * overall) / (counts.sum(axis=-2, keepdims=True) + _PRIOR_SAMPLES)

@@ -8,7 +8,6 @@ import numpy as np
 
 from oncorigin.engine.arrays import Flags, Texts
 from oncorigin.engine.cohorts.base import Cohort
-from oncorigin.engine.cohorts.mutations import MutationCohort
 from oncorigin.engine.errors import InputError, name_some, refuse_given
 from oncorigin.engine.genome.assays import UNKNOWN
 from oncorigin.engine.genome.builds import known_build
@@ -54,14 +53,12 @@ def _with_options(cohort: Cohort, reading: Options) -> Cohort:
     refuse_given("files; a stored cohort is already read", **others)
     if build and _build(cohort) not in (known_build(str(build)).name, ""):
         raise InputError(f"the cohort is on {_build(cohort)}, but --build says {build}")
-    if not isinstance(cohort, MutationCohort):
-        refuse_given("mutations", assay=assay, copy_number=copy_number)
-        return cohort
+    MODALITIES[cohort.kind].refuse_options(assay=assay, copy_number=copy_number)
     if copy_number is not None:
         from oncorigin.engine.variants.copy_number import read_copy_number
 
         cohort = cohort.with_copy_number(read_copy_number(copy_number, cohort.layout.genome, cohort.samples))
-    return cohort if assay is None else cohort.with_assays(assay)  # type: ignore[arg-type]
+    return cohort if assay is None else cohort.with_assays(assay)  # type: ignore[attr-defined]
 
 
 def _read_files(model: Model | None, inputs: object, reading: Options) -> list[tuple[Cohort, Texts]]:

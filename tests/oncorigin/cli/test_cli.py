@@ -64,7 +64,9 @@ def test_errors_are_short_and_leave_nothing(tmp_path, arguments, message):
 def test_a_damaged_model_is_named(model_path, cohort_path, tmp_path):
     weights = shutil.copytree(model_path, tmp_path / "model") / "weights.arrow"
     weights.write_bytes(weights.read_bytes()[::-1])
-    assert run("predict", tmp_path / "model", cohort_path).stderr.startswith(f"error: {weights}: damaged")
+    done = run("predict", tmp_path / "model", cohort_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.splitlines()[-1].startswith(f"error: {weights}: damaged")
 
 
 def test_predict_into_head_is_quiet(tmp_path):

@@ -45,7 +45,8 @@ def test_a_mismatch_names_the_difference(model, cohort, array_cohort):
 
 
 def test_a_tcga_barcode_gives_its_donor_away():
-    known = next(row for row in oncorigin.info("exome")["samples"] if row["part"] == "train")
+    trained = (row for row in oncorigin.info("exome")["samples"] if row["part"] == "train")
+    known = next(row for row in trained if row["donor"].startswith("TCGA-"))
     cohort = with_sheet(random_cohort({known["donor"] + "-06A": 30}), cancer_type=["ACC"], donor=["a-portal-id"])
     with pytest.raises(InputError, match="trained or validated"):
         oncorigin.evaluate("exome", cohort)
