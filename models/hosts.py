@@ -68,6 +68,8 @@ def join_hosts(coordinator: str, hosts: int | None, host_index: int | None, thre
     if member.number == 0:
         _check_free(listen_on)
     prepare_jax(threads)
+    # With the cache of compiled programs, hosts that do not all compile afresh wait for each other for ever.
+    jax.config.update("jax_enable_compilation_cache", False)
     # It would swallow SIGTERM, for a loop that asks it when to stop. Ours resumes from its checkpoints.
     jax.config.update("jax_enable_preemption_service", False)
     try:

@@ -37,7 +37,8 @@ def test_two_hosts_listen_only_where_they_are_told_and_train_the_same_model(coho
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     arguments = ["train", cohort_path, "--steps", STEPS, "-o", tmp_path / "m", "--coordinator", f"127.0.0.1:{port}"]
-    hosts = [start(*arguments, "--hosts", 2, "--host-index", at, JAX_PLATFORMS="cpu") for at in range(2)]
+    environment = {"JAX_PLATFORMS": "cpu", "ONCORIGIN_CACHE": str(tmp_path / "cache")}
+    hosts = [start(*arguments, "--hosts", 2, "--host-index", at, **environment) for at in range(2)]
     try:
         assert "on 2 hosts" in "".join(takewhile(lambda line: "Training" not in line, hosts[0].stderr))
         sockets = psutil.Process(hosts[0].pid).net_connections()
@@ -49,6 +50,7 @@ def test_two_hosts_listen_only_where_they_are_told_and_train_the_same_model(coho
     finally:
         for host in hosts:
             host.kill()
+    assert not list(tmp_path.glob("cache/programs/*"))  # a second run would hang on a stored program
     assert_same_as_on_one_device(tmp_path / "m", cohort_path)
 
 
