@@ -44,7 +44,7 @@ STUDY = {
     "splits": Option(
         names, "A,B,C", "The sheet's split columns. Default: split1, split2, ... if there, else three new splits."
     ),
-    "calls": Option(int, "N", "Trials of a search. Default 200, and none in a quick study."),
+    "calls": SEARCH["calls"],
     "outside": Option(str, "COHORT", "An independent cohort to score as well."),
 }
 
